@@ -1,0 +1,43 @@
+// The CUDA API in a build without nvcc: every way in throws, so callers need no #ifdef.
+#include "tilefeed/compare.hpp"
+#include "tilefeed/cuda.hpp"
+
+namespace tilefeed {
+namespace {
+
+constexpr const char* kReason = "tilefeed was built without CUDA";
+
+[[noreturn]] void unavailable() { throw CudaError(kReason); }
+
+}  // namespace
+
+class detail::CudaEngine {};
+
+std::optional<std::string> cuda_unavailable_reason(int /*device*/) { return kReason; }
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static, readability-named-parameter)
+DeviceBuffer::DeviceBuffer(std::size_t, int device) : device_(device) { unavailable(); }
+void DeviceBuffer::upload(std::span<const std::byte>, CUstream_st*) { unavailable(); }
+void DeviceBuffer::download(std::span<std::byte>, CUstream_st*) const { unavailable(); }
+void DeviceBuffer::Deleter::operator()(std::byte*) const noexcept {}
+
+std::size_t CudaPlan::workspace_bytes() const { unavailable(); }
+void CudaPlan::run(std::span<const ImageView>, std::span<std::byte>, std::span<std::byte>, CUstream_st*) const {
+  unavailable();
+}
+
+CudaPreprocessor::CudaPreprocessor(int) { unavailable(); }
+CudaPreprocessor::CudaPreprocessor(CudaPreprocessor&&) noexcept = default;
+CudaPreprocessor& CudaPreprocessor::operator=(CudaPreprocessor&&) noexcept = default;
+CudaPreprocessor::~CudaPreprocessor() = default;
+void CudaPreprocessor::run(const Plan&, std::span<const ImageView>, std::span<std::byte>, CUstream_st*) {
+  unavailable();
+}
+CudaPlan CudaPreprocessor::prepare(const Plan&, CUstream_st*) { unavailable(); }
+
+Comparison compare_on_device(const Plan&, std::span<const std::byte>, std::span<const std::byte>, CUstream_st*) {
+  unavailable();
+}
+// NOLINTEND(readability-convert-member-functions-to-static, readability-named-parameter)
+
+}  // namespace tilefeed

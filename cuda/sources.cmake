@@ -1,0 +1,1 @@
+target_sources(tilefeed PRIVATE cuda/no_cuda.cpp)

@@ -1,0 +1,118 @@
+#include "plan/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <ostream>
+
+#include "plan/arguments.hpp"
+#include "plan/values.hpp"
+
+namespace tilefeed {
+namespace detail {
+namespace {
+
+/// Inverts a destination. Its strides nest, so taking the largest first leaves each digit as a quotient.
+bool locate(const Placement& placement, int channels, std::int64_t index, Difference& found) {
+  const Destination& to = placement.destination;
+  struct Digit {
+    std::int64_t stride;
+    std::int64_t radix;
+    std::int64_t* sum;
+    std::int64_t unit;
+  };
+  std::int64_t channel = 0;
+  std::int64_t copy = 0;
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+  const Rect& rect = placement.rect;
+  std::vector<Digit> digits{{to.channel_stride, channels, &channel, 1}, {to.copy_stride, to.copies, &copy, 1}};
+  for (const auto& [axis, sum, end] :
+       {std::tuple{to.x, &x, rect.x + rect.width}, std::tuple{to.y, &y, rect.y + rect.height}}) {
+    const std::int64_t period = std::int64_t{axis.inner} * axis.middle;
+    digits.push_back({axis.inner_stride, std::min(axis.inner, end), sum, 1});
+    digits.push_back({axis.middle_stride, axis.middle, sum, axis.inner});
+    digits.push_back({axis.outer_stride, ceil_div<std::int64_t>(end, period), sum, period});
+  }
+  std::sort(digits.begin(), digits.end(), [](const Digit& a, const Digit& b) { return a.stride > b.stride; });
+  std::int64_t rest = index - to.offset;
+  if (rest < 0) return false;
+  for (const Digit& digit : digits) {
+    if (digit.stride == 0) continue;
+    const std::int64_t value = std::min(rest / digit.stride, digit.radix - 1);
+    *digit.sum += value * digit.unit;
+    rest -= value * digit.stride;
+  }
+  if (rest != 0 || x < rect.x || x >= rect.x + rect.width || y < rect.y || y >= rect.y + rect.height) return false;
+  found.channel = static_cast<int>(channel);
+  found.x = static_cast<int>(x);
+  found.y = static_cast<int>(y);
+  return true;
+}
+
+std::uint32_t bits_at(std::span<const std::byte> tensor, std::size_t offset, std::size_t element) {
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, tensor.data() + offset, element);
+  return bits;
+}
+
+}  // namespace
+
+Difference describe_difference(const PlanData& plan, std::int64_t index, std::uint32_t actual, std::uint32_t expected) {
+  const DType dtype = plan.values->dtype;
+  const std::size_t element = element_bytes(dtype);
+  const auto after = std::partition_point(plan.images.begin(), plan.images.end(), [&](const ImageInfo& image) {
+    return image.offset_bytes <= index * element;
+  });
+  const ImageInfo& image = *(after - 1);
+  const auto within = static_cast<std::int64_t>(index - image.offset_bytes / element);
+  Difference found{.index = index,
+                   .image = static_cast<int>(&image - plan.images.data()),
+                   .actual = bits_to_float(actual, dtype),
+                   .expected = bits_to_float(expected, dtype)};
+  for (const Placement& placement : plan.programs[found.image]->placements) {
+    if (!locate(placement, plan.channels, within, found)) continue;
+    const std::int64_t tile = std::int64_t{image.tile.width} * image.tile.height * plan.channels;
+    found.tile = image.tile_offset + within / (tile * placement.destination.copies);
+    found.x %= image.tile.width;
+    found.y %= image.tile.height;
+    break;
+  }
+  return found;
+}
+
+}  // namespace detail
+
+Comparison compare(const Plan& plan, std::span<const std::byte> actual, std::span<const std::byte> expected) {
+  detail::check_output(plan.data(), actual, "the actual tensor");
+  detail::check_output(plan.data(), expected, "the expected tensor");
+  Comparison result;
+  if (std::memcmp(actual.data(), expected.data(), plan.output_bytes()) == 0) return result;
+  const DType dtype = plan.dtype();
+  const std::size_t element = element_bytes(dtype);
+  for (std::size_t offset = 0; offset < plan.output_bytes(); offset += element) {
+    const std::uint32_t a = detail::bits_at(actual, offset, element);
+    const std::uint32_t b = detail::bits_at(expected, offset, element);
+    if (a == b) continue;
+    if (result.differing++ == 0) {
+      result.first = detail::describe_difference(plan.data(), static_cast<std::int64_t>(offset / element), a, b);
+    }
+    const float distance = std::abs(detail::bits_to_float(a, dtype) - detail::bits_to_float(b, dtype));
+    result.largest_difference = std::max(result.largest_difference, std::isnan(distance) ? INFINITY : distance);
+  }
+  return result;
+}
+
+std::ostream& operator<<(std::ostream& out, const Comparison& comparison) {
+  if (!comparison.first) return out << "all bits are equal";
+  const Difference& first = *comparison.first;
+  return out << fmt::format(
+             "{} values differ, by at most {}; the first is in image {}, tile {}, channel {}, y {}, x {}: {} where {} "
+             "was expected",
+             comparison.differing, comparison.largest_difference, first.image, first.tile, first.channel, first.y,
+             first.x, first.actual, first.expected);
+}
+
+}  // namespace tilefeed

@@ -1,0 +1,15 @@
+target_sources(tilefeed PRIVATE
+  host/plan/arguments.cpp
+  host/plan/comparison.cpp
+  host/plan/families/idefics3.cpp
+  host/plan/family.cpp
+  host/plan/fast_lanczos.cpp
+  host/plan/layout.cpp
+  host/plan/plan.cpp
+  host/plan/program.cpp
+  host/plan/recipe.cpp
+  host/plan/values.cpp
+  host/plan/weights.cpp
+  host/reference/reference.cpp)
+# This file's results are checked against ties, so it may fuse and speculate.
+set_source_files_properties(host/plan/fast_lanczos.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fno-trapping-math")

@@ -1,0 +1,133 @@
+// The golden output: one sample at a time, one whole pass after another.
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "plan/arguments.hpp"
+#include "plan/filters.hpp"
+#include "tilefeed/cpu.hpp"
+
+namespace tilefeed {
+namespace detail {
+namespace {
+
+class Plane {
+ public:
+  explicit Plane(Size size) : size_(size), bytes_(static_cast<std::size_t>(size.width) * size.height) {}
+  [[nodiscard]] Size size() const { return size_; }
+  std::uint8_t& at(int x, int y) { return bytes_[static_cast<std::size_t>(y) * size_.width + x]; }
+
+ private:
+  Size size_;
+  std::vector<std::uint8_t> bytes_;
+};
+
+struct Taps {
+  int first = 0;
+  std::vector<int> weights;
+};
+
+Taps filter_taps(const Pass& pass, int output) {
+  const double scale = static_cast<double>(pass.in) / pass.out;
+  const double stretch = std::max(scale, 1.0);
+  const double support = filter_radius(pass.filter) * stretch;
+  const double center = (output + 0.5) * scale;
+  Taps taps{.first = std::max(static_cast<int>(center - support + 0.5), 0), .weights = {}};
+  const int end = std::min(static_cast<int>(center + support + 0.5), pass.in);
+
+  std::vector<double> real;
+  for (int x = taps.first; x < end; ++x) real.push_back(filter_value(pass.filter, (x - center + 0.5) * (1 / stretch)));
+  const double sum = std::accumulate(real.begin(), real.end(), 0.0);
+  for (const double value : real) {
+    const double scaled = (sum != 0 ? value / sum : value) * (1 << kWeightBits);
+    taps.weights.push_back(static_cast<int>(scaled + std::copysign(0.5, scaled)));
+  }
+  return taps;
+}
+
+std::vector<Taps> all_taps(const Pass& pass) {
+  std::vector<Taps> taps;
+  const double scale = static_cast<double>(pass.in) / pass.out;
+  double position = scale / 2;  // Nearest adds up its position, which differs from a product on ties.
+  for (int output = 0; output < pass.first + pass.count; ++output, position += scale) {
+    if (output < pass.first) continue;
+    taps.push_back(pass.filter == Filter::nearest
+                       ? Taps{std::min(static_cast<int>(position), pass.in - 1), {1 << kWeightBits}}
+                       : filter_taps(pass, output));
+  }
+  return taps;
+}
+
+Plane resample(Plane& in, const Pass& pass) {
+  const bool along_x = pass.axis == Axis::x;
+  const std::vector<Taps> taps = all_taps(pass);
+  Plane out(along_x ? Size{pass.count, in.size().height} : Size{in.size().width, pass.count});
+  for (int y = 0; y < out.size().height; ++y) {
+    for (int x = 0; x < out.size().width; ++x) {
+      const Taps& tap = taps[along_x ? x : y];
+      int sum = 1 << (kWeightBits - 1);
+      int input = tap.first;
+      for (const int weight : tap.weights) sum += weight * (along_x ? in.at(input++, y) : in.at(x, input++));
+      out.at(x, y) = static_cast<std::uint8_t>(std::clamp(sum >> kWeightBits, 0, 255));
+    }
+  }
+  return out;
+}
+
+/// Every canvas of one plane of the image.
+std::vector<Plane> paint(const ImageProgram& program, const Samples& source, int plane) {
+  std::vector<Plane> canvases;
+  for (const Canvas& canvas : program.canvases) {
+    const Rect region = canvas.region;
+    Plane result({region.width, region.height});
+    for (int y = region.y; y < region.y + region.height; ++y) {
+      for (int x = region.x; x < region.x + region.width; ++x) {
+        const std::int64_t at =
+            plane * source.plane_stride + y * source.row_stride + std::int64_t{x} * source.pixel_stride;
+        result.at(x - region.x, y - region.y) =
+            canvas.parent == kSource ? source.first[at] : canvases[canvas.parent].at(x, y);
+      }
+    }
+    for (const Pass& pass : canvas.passes) result = resample(result, pass);
+    canvases.push_back(std::move(result));
+  }
+  return canvases;
+}
+
+void write(const Placement& placement, std::vector<Plane>& canvases, int channel, const Values& values,
+           std::byte* output) {
+  const Destination& to = placement.destination;
+  const std::size_t element = element_bytes(values.dtype);
+  for (int y = 0; y < placement.rect.height; ++y) {
+    for (int x = 0; x < placement.rect.width; ++x) {
+      std::uint32_t bits = 0;
+      if (placement.canvas >= 0) bits = values.table[channel][canvases[placement.canvas].at(x, y)];
+      if (placement.canvas == kFillColour) bits = values.table[channel][placement.colour[channel]];
+      const std::int64_t index = to.offset + channel * to.channel_stride + to.y.offset(placement.rect.y + y) +
+                                 to.x.offset(placement.rect.x + x);
+      for (int copy = 0; copy < to.copies; ++copy) {
+        std::memcpy(output + (index + copy * to.copy_stride) * element, &bits, element);  // Little-endian.
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace detail
+
+void run_reference(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output) {
+  const detail::PlanData& data = plan.data();
+  detail::check_host_arguments(data, images, output);
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    const detail::Samples source = detail::samples_of(images[i]);
+    std::vector<detail::Plane> canvases;
+    for (int channel = 0; channel < data.channels; ++channel) {
+      if (channel < source.planes) canvases = detail::paint(*data.programs[i], source, channel);
+      for (const detail::Placement& placement : data.programs[i]->placements) {
+        detail::write(placement, canvases, channel, *data.values, output.data() + data.images[i].offset_bytes);
+      }
+    }
+  }
+}
+
+}  // namespace tilefeed

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "tilefeed/image.hpp"
+#include "tilefeed/plan.hpp"
+
+struct CUstream_st;  // What cudaStream_t points to, so this header needs no CUDA.
+
+namespace tilefeed {
+
+namespace detail {
+class CudaEngine;
+class PreparedPlan;
+}  // namespace detail
+
+/// A CUDA call failed, or there is no usable GPU.
+class CudaError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Why `device` cannot be used (built without CUDA, no driver, no such GPU), or nothing if it can.
+std::optional<std::string> cuda_unavailable_reason(int device = 0);
+
+/// Owns device memory, for callers that have no allocator of their own. Move-only.
+class DeviceBuffer {
+ public:
+  DeviceBuffer() = default;
+  /// @throws CudaError
+  explicit DeviceBuffer(std::size_t bytes, int device = 0);
+
+  /// The device address range. The host may not dereference it.
+  [[nodiscard]] std::span<std::byte> span() const { return {memory_.get(), memory_ ? bytes_ : 0}; }
+  /// Each copies `host.size()` bytes at the start of the buffer, after the work on `stream`, and waits for the copy.
+  void upload(std::span<const std::byte> host, CUstream_st* stream = nullptr);
+  void download(std::span<std::byte> host, CUstream_st* stream = nullptr) const;
+
+ private:
+  struct Deleter {
+    void operator()(std::byte* memory) const noexcept;
+  };
+  std::unique_ptr<std::byte, Deleter> memory_;
+  std::size_t bytes_ = 0;
+  int device_ = 0;
+};
+
+/// A plan whose tables are on the device. Immutable and cheap to copy: any number of threads, streams and CUDA graphs
+/// may run it at once, each with a workspace of its own. Keep it alive as long as a graph that captured it.
+class CudaPlan {
+ public:
+  [[nodiscard]] std::size_t workspace_bytes() const;
+
+  /// Launches kernels on `stream` and does nothing else, so it may be captured. The images must be in device memory.
+  /// Keep them, `output` and `workspace` alive until the stream has passed this call.
+  /// @throws std::invalid_argument, with nothing queued, if an argument does not fit the plan.
+  void run(std::span<const ImageView> images, std::span<std::byte> output, std::span<std::byte> workspace,
+           CUstream_st* stream) const;
+
+ private:
+  friend class CudaPreprocessor;
+  explicit CudaPlan(std::shared_ptr<const detail::PreparedPlan> prepared) : prepared_(std::move(prepared)) {}
+  std::shared_ptr<const detail::PreparedPlan> prepared_;
+};
+
+/// Runs plans on one GPU, and owns the cached weights, scratch and pinned staging for that. Move-only.
+/// Use each instance from one thread at a time. Calls on different streams are safe, and run one after another.
+class CudaPreprocessor {
+ public:
+  /// @throws CudaError if the device cannot be used.
+  explicit CudaPreprocessor(int device = 0);
+  CudaPreprocessor(CudaPreprocessor&&) noexcept;
+  CudaPreprocessor& operator=(CudaPreprocessor&&) noexcept;
+  /// Waits for the work that it queued.
+  ~CudaPreprocessor();
+
+  /// Queues `plan` on `stream`, writing to `output` in device memory.
+  ///
+  /// Keep device images and `output` alive until the stream has passed this call. Host images have been copied when
+  /// it returns. They and the weights for new sizes go through a bounded pinned ring, and the call waits only when that
+  /// is full. With device images of sizes seen before, it neither waits nor allocates.
+  /// @throws std::invalid_argument, with nothing queued, if an argument does not fit the plan or `stream` is capturing.
+  void run(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output, CUstream_st* stream);
+
+  /// Uploads the tables for `plan` on `stream` and waits for that. The result does not depend on this preprocessor.
+  [[nodiscard]] CudaPlan prepare(const Plan& plan, CUstream_st* stream);
+
+ private:
+  std::unique_ptr<detail::CudaEngine> engine_;
+};
+
+}  // namespace tilefeed

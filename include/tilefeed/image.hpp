@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tilefeed {
+
+struct Size {
+  int width = 0;
+  int height = 0;
+  friend bool operator==(const Size&, const Size&) = default;
+};
+
+/// The longest side an image may have. Pillow holds sizes in `float`, so it has no exact answer beyond this.
+inline constexpr int kMaxSide = 1 << 24;
+
+/// 8 bits per sample. Alpha is dropped without blending, as Hugging Face's processors do.
+enum class PixelFormat { gray, rgb, bgr, rgba, bgra, planar_rgb };
+
+enum class Memory { host, device };
+
+/// Pixels that the caller owns, top row first, at any alignment.
+struct ImageView {
+  const std::uint8_t* data = nullptr;
+  Size size;
+  PixelFormat format = PixelFormat::rgb;
+  Memory memory = Memory::host;
+  std::int64_t row_stride_bytes = 0;    ///< 0 means that rows are packed.
+  std::int64_t plane_stride_bytes = 0;  ///< For `planar_rgb`; 0 means `height` row strides.
+};
+
+}  // namespace tilefeed

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+namespace tilefeed {
+
+namespace detail {
+struct RecipeData;
+}
+
+/// Pillow's resampling filters, numbered as `resample` is in a Hugging Face config.
+enum class Filter { nearest = 0, lanczos = 1, bilinear = 2, bicubic = 3, box = 4, hamming = 5 };
+
+/// The implementation whose bits to reproduce. They differ in when a resize runs its vertical pass first.
+enum class Match {
+  pillow13,  ///< Pillow 13.0.
+  pillow12,  ///< Pillow 12.2 and 12.3.
+};
+
+/// The settings of `Idefics3ImageProcessor`. The defaults are SmolVLM-256M's and -500M's.
+struct SmolVlmSettings {
+  int longest_edge = 2048;
+  int tile_size = 512;
+  bool split = true;
+  std::array<double, 3> mean{0.5, 0.5, 0.5};
+  std::array<double, 3> std{0.5, 0.5, 0.5};
+  Match match = Match::pillow13;
+  int tokens_per_tile = 64;
+  int patch_size = 16;  ///< The tower's; only `Layout::patches` uses it.
+};
+
+/// A model's preprocessing settings. Immutable, cheap to copy, and safe to share between threads.
+class Recipe {
+ public:
+  /// @throws std::invalid_argument if a setting is out of range.
+  static Recipe smolvlm(const SmolVlmSettings& settings = {});
+
+  /// For the library's own use.
+  explicit Recipe(detail::RecipeData data);
+  [[nodiscard]] const detail::RecipeData& data() const { return *data_; }
+
+ private:
+  std::shared_ptr<const detail::RecipeData> data_;
+};
+
+}  // namespace tilefeed

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "tilefeed/compare.hpp"
+#include "tilefeed/cpu.hpp"
+#include "tilefeed/cuda.hpp"
+#include "tilefeed/image.hpp"
+#include "tilefeed/plan.hpp"
+#include "tilefeed/recipe.hpp"

@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(tilefeed_test_support STATIC support/random_batch.cpp support/support.cpp)
+target_include_directories(tilefeed_test_support PUBLIC .)
+target_link_libraries(tilefeed_test_support PUBLIC tilefeed tilefeed_internal GTest::gmock)
+
+# tilefeed_test(NAME LABEL SOURCES...): one GoogleTest program, whose cases CTest lists under LABEL.
+function(tilefeed_test name label)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE tilefeed_test_support GTest::gtest_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS ${label})
+endfunction()

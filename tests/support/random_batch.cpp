@@ -1,0 +1,124 @@
+#include <algorithm>
+
+#include "plan/family.hpp"
+#include "plan/values.hpp"
+#include "support/support.hpp"
+
+namespace tilefeed::test {
+namespace {
+
+using detail::Canvas;
+using detail::Rect;
+
+int random_side(Random& random) {
+  const int kind = between(random, 0, 9);
+  return kind == 0 ? between(random, 1, 4) : kind < 4 ? 16 * between(random, 1, 20) : between(random, 5, 400);
+}
+
+Rect random_window(Size size, Random& random) {
+  const int x = between(random, 0, (size.width - 1) / 2);
+  const int y = between(random, 0, (size.height - 1) / 2);
+  return {x, y, between(random, (size.width - x + 1) / 2, size.width - x),
+          between(random, (size.height - y + 1) / 2, size.height - y)};
+}
+
+Canvas random_canvas(int parent, Size size, Random& random) {
+  Canvas canvas = detail::whole(parent, size);
+  if (between(random, 0, 4) == 0) detail::crop(canvas, random_window(canvas.size, random));
+  const Filter filter = between(random, 0, 1) == 0 ? Filter::lanczos : static_cast<Filter>(between(random, 0, 5));
+  for (int resizes = between(random, 0, 7) == 0 ? 0 : between(random, 1, 2); resizes > 0; --resizes) {
+    const auto side = [&](int now) { return between(random, 0, 4) == 0 ? now : random_side(random); };
+    detail::resize(canvas, {side(canvas.size.width), side(canvas.size.height)}, filter, Match::pillow13);
+  }
+  if (between(random, 0, 4) == 0) detail::crop(canvas, random_window(canvas.size, random));
+  return canvas;
+}
+
+/// Places a canvas, with fills around it, in a frame of patches whose digits nest in a random order.
+/// Returns the frame's elements.
+std::int64_t place_randomly(detail::ImageProgram& program, int canvas, std::int64_t offset, Random& random) {
+  const Size size = program.canvases[canvas].size;
+  const int inner = std::array{1, 7, 14, 16, 16, 32, 64, 400}[between(random, 0, 7)];
+  const int middle = between(random, 1, 2);
+  const int margin = std::array{0, 0, 0, 8, 3}[between(random, 0, 4)];
+  const Size frame{detail::round_up(size.width + margin, inner * middle),
+                   detail::round_up(size.height + margin, std::min(inner, 16) * middle)};
+  detail::Destination to{.offset = offset,
+                         .copies = between(random, 0, 3) == 0 ? 2 : 1,
+                         .x = {.inner = inner, .middle = middle},
+                         .y = {.inner = std::min(inner, 16), .middle = middle}};
+  std::vector<std::pair<std::int64_t*, std::int64_t>> digits{{&to.x.inner_stride, to.x.inner},
+                                                             {&to.y.inner_stride, to.y.inner},
+                                                             {&to.copy_stride, to.copies},
+                                                             {&to.channel_stride, 3},
+                                                             {&to.x.middle_stride, middle},
+                                                             {&to.y.middle_stride, middle},
+                                                             {&to.x.outer_stride, frame.width / to.x.inner / middle},
+                                                             {&to.y.outer_stride, frame.height / to.y.inner / middle}};
+  if (between(random, 0, 4) == 0) std::rotate(digits.begin(), digits.begin() + 3, digits.begin() + 4);
+  std::swap(digits[between(random, 1, 7)], digits[between(random, 1, 7)]);
+  std::int64_t elements = 1;
+  for (const auto& [stride, radix] : digits) *stride = std::exchange(elements, elements * radix);
+
+  const Rect covered{margin, margin, size.width, size.height};
+  program.placements.push_back({.canvas = canvas, .rect = covered, .destination = to});
+  const int right = margin + size.width;
+  const int bottom = margin + size.height;
+  for (const Rect rect :
+       {Rect{0, 0, frame.width, margin}, Rect{0, bottom, frame.width, frame.height - bottom},
+        Rect{0, margin, margin, size.height}, Rect{right, margin, frame.width - right, size.height}}) {
+    const std::array colour{between(random, 0, 255), between(random, 0, 255), between(random, 0, 255)};
+    const int fill = between(random, 0, 1) == 0 ? detail::kFillColour : detail::kFillZero;
+    if (rect.width > 0 && rect.height > 0) program.placements.push_back({fill, colour, rect, to});
+  }
+  return elements;
+}
+
+detail::Normalization random_normalization(Random& random) {
+  const auto fraction = [&] { return between(random, 1, 9999) / 10000.0; };
+  switch (between(random, 0, 3)) {
+    case 0:
+      return detail::make_normalization({0.5, 0.5, 0.5}, {0.5, 0.5, 0.5});
+    case 1:
+      return detail::make_normalization({0.48145466, 0.4578275, 0.40821073}, {0.26862954, 0.26130258, 0.27577711});
+    case 2:
+      return detail::make_normalization({fraction(), fraction(), fraction()}, {fraction(), fraction(), fraction()});
+    default:
+      return detail::make_normalization({123.675, 0, -1}, {58.395, 1, -1e-3}, 1);
+  }
+}
+
+}  // namespace
+
+Batch random_batch(unsigned seed) {
+  Random random(seed);
+  const auto dtype = static_cast<DType>(between(random, 0, 3));
+  const std::size_t element = element_bytes(dtype);
+  detail::PlanData plan{
+      .recipe = Recipe::smolvlm(),
+      .values = std::make_shared<detail::Values>(detail::make_values(random_normalization(random), dtype))};
+  std::vector<Image> images;
+  for (int count = between(random, 1, 3); count > 0; --count) {
+    const Size size{random_side(random), random_side(random)};
+    images.push_back(random_image(size, random));
+    auto program = std::make_shared<detail::ImageProgram>();
+    std::int64_t elements = 0;
+    for (int canvas = 0, canvases = between(random, 1, 3); canvas < canvases; ++canvas) {
+      const int parent = between(random, detail::kSource, canvas - 1);
+      program->canvases.push_back(random_canvas(parent, parent < 0 ? size : program->canvases[parent].size, random));
+      if (canvas + 1 == canvases || between(random, 0, 5) > 0) {
+        elements += place_randomly(*program, canvas, elements, random);
+      }
+    }
+    program->key = detail::key_of(*program);
+    const std::size_t bytes = elements * element;
+    plan.images.push_back(
+        {.source = size, .tile = {kMaxSide, kMaxSide}, .tiles = 1, .offset_bytes = plan.output_bytes, .bytes = bytes});
+    plan.programs.push_back(std::move(program));
+    plan.output_bytes += bytes;
+  }
+  plan.shape = {static_cast<std::int64_t>(plan.output_bytes / element)};
+  return {Plan(std::move(plan)), std::move(images)};
+}
+
+}  // namespace tilefeed::test
