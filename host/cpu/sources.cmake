@@ -1,0 +1,1 @@
+target_sources(tilefeed PRIVATE host/cpu/run_cpu.cpp)
