@@ -3,6 +3,8 @@
 #include "tilefeed/compare.hpp"
 #include "tilefeed/cpu.hpp"
 #include "tilefeed/cuda.hpp"
+#include "tilefeed/decode.hpp"
 #include "tilefeed/image.hpp"
 #include "tilefeed/plan.hpp"
 #include "tilefeed/recipe.hpp"
+#include "tilefeed/version.hpp"

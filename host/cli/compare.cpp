@@ -1,0 +1,49 @@
+#include "tilefeed/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <ostream>
+
+#include "cli/commands.hpp"
+#include "cli/page.hpp"
+#include "tilefeed/cpu.hpp"
+#include "tilefeed/cuda.hpp"
+
+namespace tilefeed::cli {
+
+void CompareCommand::run(std::ostream& out) const {
+  std::vector<Backend> backends{open_backend(Device::cpu)};
+  if (const std::optional<std::string> reason = cuda_unavailable_reason()) {
+    fmt::print(stderr, "tilefeed: not comparing cuda: {}\n", *reason);
+  } else {
+    backends.push_back(open_backend(Device::cuda));
+  }
+  run(out, backends);
+}
+
+void CompareCommand::run(std::ostream& out, std::span<const Backend> backends) const {
+  const Model planner(model);
+  std::size_t compared = 0;
+  std::size_t differing = 0;
+  for (Page& page : open_pages(files)) {
+    const Plan plan = planner.plan(page.name(), page.size());
+    const DecodedImage image = page.take_pixels();
+    const ImageView view = image.view();
+    std::vector<std::byte> expected(plan.output_bytes());
+    run_reference(plan, {&view, 1}, expected);
+    for (const Backend& backend : backends) {
+      // Not a number in any float type, so a value that the back end leaves out differs.
+      std::vector<std::byte> actual(plan.output_bytes(), std::byte{0xff});
+      backend.run(plan, {&view, 1}, actual);
+      const Comparison comparison = compare(plan, actual, expected);
+      out << page.name() << ": " << backend.name << ": " << comparison << '\n' << std::flush;
+      ++compared;
+      if (!comparison.equal()) ++differing;
+    }
+  }
+  if (differing != 0) {
+    throw std::runtime_error(fmt::format("{} of {} outputs differ from the reference", differing, compared));
+  }
+}
+
+}  // namespace tilefeed::cli

@@ -1,0 +1,100 @@
+// The flags and the exit status. The only file that includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "tilefeed/version.hpp"
+
+namespace tilefeed::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadUsage = 2;
+
+/// An option that takes one of some words. What `target` holds now is its default.
+template <class Value>
+void add_choice(CLI::App& app, const std::string& flag, Value& target,
+                const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+  const auto choose = [&target, choices](const std::string& given) {
+    for (const auto& [word, value] : choices) {
+      if (word == given) target = value;
+    }
+  };
+  CLI::Option* option = app.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(choices));
+  for (const auto& [word, value] : choices) {
+    if (value == target) option->default_str(word);
+  }
+}
+
+void add_model_options(CLI::App& app, ModelOptions& model) {
+  app.add_option("--model", model.name, "The model whose preprocessing to reproduce")->capture_default_str();
+  add_choice(app, "--dtype", model.output.dtype, {{"f32", DType::f32}, {"f16", DType::f16}, {"bf16", DType::bf16}},
+             "The type of pixel_values");
+  app.add_flag("--no-split", model.no_split, "One tile for each image");
+  add_choice(app, "--match", model.match, {{"pillow13", Match::pillow13}, {"pillow12", Match::pillow12}},
+             "The Pillow release whose bits to reproduce");
+}
+
+void add_options(CLI::App& app, PreprocessCommand& command) {
+  app.add_option("FILE", command.files, "PNG or JPEG images")->required();
+  app.add_option("-o,--output", command.output, "The .safetensors or .npy file to write")->required();
+  add_choice(
+      app, "--device", command.device,
+      {{"auto", Device::automatic}, {"cpu", Device::cpu}, {"cuda", Device::cuda}, {"reference", Device::reference}},
+      "Where to run; auto takes the GPU if there is one");
+}
+
+void add_options(CLI::App& app, PlanCommand& command) {
+  app.add_option("INPUT", command.inputs, "PNG or JPEG images, or sizes as WxH")->required();
+  app.add_flag("--json", command.json, "One JSON object a line");
+}
+
+void add_options(CLI::App& app, CompareCommand& command) {
+  app.add_option("FILE", command.files, "PNG or JPEG images")->required();
+}
+
+template <class Command>
+void add_command(CLI::App& parent, const std::string& name, const std::string& help) {
+  const auto command = std::make_shared<Command>();
+  CLI::App& app = *parent.add_subcommand(name, help);
+  add_options(app, *command);
+  add_model_options(app, command->model);
+  app.callback([command] { command->run(std::cout); });
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Turns pages and photos into a vision tower's input, bit for bit as Hugging Face does.", "tilefeed");
+  app.set_version_flag("--version", "tilefeed " + std::string(version()));
+  app.require_subcommand(0, 1);  // With a minimum of 1, the error for a mistyped command would not name it.
+  add_command<PreprocessCommand>(app, "preprocess", "Write the images' pixel_values to a tensor file");
+  add_command<PlanCommand>(app, "plan", "Print sizes, grid, tiles, image tokens and bytes, without decoding pixels");
+  add_command<CompareCommand>(app, "compare", "Check each available back end against the reference, bit for bit");
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) {
+      std::cerr << app.help();
+      return kBadUsage;
+    }
+  } catch (const CLI::ParseError& error) {
+    if (app.exit(error) != 0) return kBadUsage;
+  }
+  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  return 0;
+}
+
+}  // namespace
+}  // namespace tilefeed::cli
+
+int main(int argc, char** argv) {
+  // Past `ulimit -f` a write then fails and is cleaned up after, as on a full disk.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  try {
+    return tilefeed::cli::run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "tilefeed: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "tilefeed: " << error.what() << '\n';
+  }
+  return tilefeed::cli::kFailure;
+}

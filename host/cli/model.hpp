@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "tilefeed/plan.hpp"
+
+namespace tilefeed::cli {
+
+/// The flags that decide the tensor, which every command takes.
+struct ModelOptions {
+  std::string name = "smolvlm";
+  Match match = Match::pillow13;
+  bool no_split = false;
+  PlanOptions output;
+};
+
+/// Makes the plans that those flags ask for.
+class Model {
+ public:
+  /// @throws std::invalid_argument if there is no such model.
+  explicit Model(const ModelOptions& options);
+
+  [[nodiscard]] Plan plan(std::span<const Size> sizes) const;
+  /// For one image. A refusal carries `name`.
+  [[nodiscard]] Plan plan(const std::string& name, Size size) const;
+
+ private:
+  Recipe recipe_;
+  PlanOptions output_;
+};
+
+}  // namespace tilefeed::cli

@@ -1,0 +1,23 @@
+#include "cli/page.hpp"
+
+namespace tilefeed::cli {
+
+Page::Page(std::string path) : path_(std::move(path)) {
+  std::error_code reported_by_the_decoder;
+  if (std::filesystem::is_regular_file(path_, reported_by_the_decoder)) {
+    size_ = read_image_size(path_);
+  } else {
+    size_ = piped_.emplace(decode_image(path_)).size;
+  }
+}
+
+DecodedImage Page::take_pixels() {
+  if (piped_) return std::move(*piped_);
+  DecodedImage image = decode_image(path_);
+  if (image.size != size_) throw DecodeError(path_ + ": the file changed while tilefeed was running");
+  return image;
+}
+
+std::vector<Page> open_pages(const std::vector<std::string>& paths) { return {paths.begin(), paths.end()}; }
+
+}  // namespace tilefeed::cli

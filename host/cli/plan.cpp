@@ -1,0 +1,67 @@
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "cli/commands.hpp"
+#include "plan/error.hpp"
+#include "tilefeed/decode.hpp"
+
+namespace tilefeed::cli {
+namespace {
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// WxH is always a size, whatever the folder holds. A file of such a name is ./WxH.
+Size size_of(std::string_view input) {
+  const std::size_t cross = input.find_first_of("xX");
+  if (cross == std::string_view::npos || !is_digits(input.substr(0, cross)) || !is_digits(input.substr(cross + 1))) {
+    return read_image_size(input);
+  }
+  const auto side = [input](std::string_view digits) {
+    int value = 0;  // Stays 0 if the number overflows.
+    std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    if (value < 1 || value > kMaxSide) detail::refuse("{}: each side must be from 1 to {}", input, kMaxSide);
+    return value;
+  };
+  return {.width = side(input.substr(0, cross)), .height = side(input.substr(cross + 1))};
+}
+
+std::string as_json(const std::string& input, const ImageInfo& info) {
+  const nlohmann::ordered_json line{{"input", input},
+                                    {"width", info.source.width},
+                                    {"height", info.source.height},
+                                    {"resized_width", info.resized.width},
+                                    {"resized_height", info.resized.height},
+                                    {"tile_width", info.tile.width},
+                                    {"tile_height", info.tile.height},
+                                    {"rows", info.rows},
+                                    {"cols", info.cols},
+                                    {"tiles", info.tiles},
+                                    {"tokens", info.tokens},
+                                    {"bytes", info.bytes}};
+  // A file's name need not be UTF-8, and JSON must be.
+  return line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string as_text(const std::string& input, const ImageInfo& info) {
+  const std::string grid = info.rows == 0 ? "not split" : fmt::format("{} rows x {} cols", info.rows, info.cols);
+  return fmt::format("{}: {}x{} -> {}x{}, {}, {} tile{} of {}x{}, {} image tokens, {} bytes", input, info.source.width,
+                     info.source.height, info.resized.width, info.resized.height, grid, info.tiles,
+                     info.tiles == 1 ? "" : "s", info.tile.width, info.tile.height, info.tokens, info.bytes);
+}
+
+}  // namespace
+
+void PlanCommand::run(std::ostream& out) const {
+  const Model planner(model);
+  std::string lines;  // Held back, so that a bad input leaves no partial answer in a pipe.
+  for (const std::string& input : inputs) {
+    const ImageInfo info = planner.plan(input, size_of(input)).images().front();
+    lines.append(json ? as_json(input, info) : as_text(input, info)).push_back('\n');
+  }
+  out << lines;
+}
+
+}  // namespace tilefeed::cli

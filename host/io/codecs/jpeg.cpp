@@ -1,0 +1,136 @@
+// JPEG through libjpeg-turbo, whose defaults (slow integer DCT, fancy upsampling) are what Pillow uses.
+#include <cstdio>  // jpeglib.h needs FILE and size_t first.
+#include <string>
+
+// clang-format off
+#include <jpeglib.h>
+#include <jerror.h>
+// clang-format on
+
+#include "io/codec.hpp"
+#include "io/codecs/error_trap.hpp"
+#include "io/orientation.hpp"
+
+#ifndef LIBJPEG_TURBO_VERSION
+#error "tilefeed needs libjpeg-turbo: the pixels of other JPEG libraries differ from Pillow's"
+#endif
+
+namespace tilefeed::io {
+namespace {
+
+constexpr std::string_view kXmpPrefix{"http://ns.adobe.com/xap/1.0/\0", 29};
+
+/// Encoders write about ten. Each costs a pass over the image, however few bytes it takes in the file.
+constexpr int kMaxScans = 500;
+
+ErrorTrap& trap_of(j_common_ptr info) { return *static_cast<ErrorTrap*>(info->client_data); }
+
+[[noreturn]] void on_error(j_common_ptr info) {
+  std::array<char, JMSG_LENGTH_MAX> detail{};
+  info->err->format_message(info, detail.data());
+  switch (info->err->msg_code) {
+    case JWRN_JPEG_EOF:
+      trap_of(info).fail("the JPEG is truncated", detail.data());
+    case JERR_BAD_PRECISION:
+    case JERR_SOF_UNSUPPORTED:
+    case JERR_CONVERSION_NOTIMPL:
+      trap_of(info).fail("this kind of JPEG is not supported", detail.data());
+    case JERR_IMAGE_TOO_BIG:
+    case JERR_OUT_OF_MEMORY:
+      trap_of(info).fail("the JPEG is too large", detail.data());
+    default:
+      trap_of(info).fail("the JPEG is damaged", detail.data());
+  }
+}
+
+/// To libjpeg a cut-off file is only a warning. Pillow refuses that, and reads on after any other.
+void on_message(j_common_ptr info, int /*level*/) {
+  if (info->err->msg_code == JWRN_JPEG_EOF) on_error(info);
+}
+
+void on_progress(j_common_ptr info) {
+  if (reinterpret_cast<j_decompress_ptr>(info)->input_scan_number > kMaxScans) {
+    trap_of(info).fail("the JPEG is damaged", "it has too many scans");
+  }
+}
+
+/// libjpeg's state, which points into itself.
+struct Decompressor {
+  ErrorTrap trap;
+  jpeg_error_mgr errors{};
+  jpeg_progress_mgr progress{.progress_monitor = on_progress};
+  jpeg_decompress_struct info{};
+
+  Decompressor() = default;
+  Decompressor(const Decompressor&) = delete;
+  Decompressor& operator=(const Decompressor&) = delete;
+  ~Decompressor() { jpeg_destroy_decompress(&info); }
+
+  /// Reads up to the first scan, and gives the size.
+  Size open(std::string_view file) {
+    info.err = jpeg_std_error(&errors);
+    errors.error_exit = on_error;
+    errors.emit_message = on_message;
+    info.client_data = &trap;
+    trap.run([&] {
+      jpeg_create_decompress(&info);
+      info.progress = &progress;
+      jpeg_mem_src(&info, reinterpret_cast<const unsigned char*>(file.data()), file.size());
+      jpeg_save_markers(&info, JPEG_APP0 + 1, 0xffff);
+      jpeg_read_header(&info, TRUE);
+    });
+    return {.width = static_cast<int>(info.image_width), .height = static_cast<int>(info.image_height)};
+  }
+};
+
+Header read_header(std::string_view file) {
+  Decompressor jpeg;
+  const Size size = jpeg.open(file);
+  std::string exif;
+  std::string_view xmp;
+  for (const auto* marker = jpeg.info.marker_list; marker != nullptr; marker = marker->next) {
+    const std::string_view segment(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (segment.starts_with(kExifPrefix)) exif += segment.substr(kExifPrefix.size());
+    if (segment.starts_with(kXmpPrefix)) xmp = segment;
+  }
+  return {.size = size, .orientation = find_orientation(exif, xmp)};
+}
+
+/// Pillow takes all four samples as inverted, which is how Adobe writes them.
+void cmyk_to_rgb(std::span<const std::uint8_t> cmyk, std::uint8_t* rgb) {
+  for (std::size_t at = 0; at < cmyk.size(); at += 4) {
+    for (int channel = 0; channel < 3; ++channel) *rgb++ = (cmyk[at + channel] * cmyk[at + 3] + 127) / 255;
+  }
+}
+
+DecodedImage read_pixels(std::string_view file) {
+  Decompressor jpeg;
+  DecodedImage image{.size = jpeg.open(file)};
+  jpeg_decompress_struct& info = jpeg.info;
+  const bool gray = info.num_components == 1;
+  const bool cmyk = info.num_components == 4;
+  if (!gray) info.out_color_space = cmyk ? JCS_CMYK : JCS_RGB;
+  image.format = gray ? PixelFormat::gray : PixelFormat::rgb;
+
+  const std::size_t width = info.image_width;
+  const std::size_t row_bytes = gray ? width : width * 3;
+  image.pixels.resize(row_bytes * info.image_height);
+  std::vector<std::uint8_t> cmyk_row(cmyk ? width * 4 : 0);
+  jpeg.trap.run([&] {
+    jpeg_start_decompress(&info);
+    while (info.output_scanline < info.output_height) {
+      std::uint8_t* row = &image.pixels[info.output_scanline * row_bytes];
+      JSAMPROW target = cmyk ? cmyk_row.data() : row;
+      jpeg_read_scanlines(&info, &target, 1);
+      if (cmyk) cmyk_to_rgb(cmyk_row, row);
+    }
+    jpeg_finish_decompress(&info);
+  });
+  return image;
+}
+
+}  // namespace
+
+const Codec kJpeg{.read_header = read_header, .read_pixels = read_pixels};
+
+}  // namespace tilefeed::io

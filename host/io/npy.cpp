@@ -1,0 +1,38 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <stdexcept>
+
+#include "io/tensor_formats.hpp"
+
+namespace tilefeed::io {
+namespace {
+
+const char* descriptor(DType dtype) {
+  switch (dtype) {
+    case DType::f32:
+      return "<f4";
+    case DType::f16:
+      return "<f2";
+    case DType::u8:
+      return "|u1";
+    case DType::bf16:
+      break;
+  }
+  throw std::invalid_argument("a .npy file cannot hold bf16; write a .safetensors file, or use f16 or f32");
+}
+
+}  // namespace
+
+std::string npy_preamble(const Plan& plan) {
+  constexpr std::string_view kMagic{"\x93NUMPY\x01\x00", 8};
+  constexpr std::size_t kAlignment = 64;
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
+                                   descriptor(plan.dtype()), fmt::join(plan.shape(), ", "));
+  const std::size_t unpadded = kMagic.size() + sizeof(std::uint16_t) + header.size() + 1;
+  header.append((kAlignment - unpadded % kAlignment) % kAlignment, ' ').push_back('\n');
+  const auto length = static_cast<std::uint16_t>(header.size());
+  return std::string(kMagic).append(reinterpret_cast<const char*>(&length), sizeof length).append(header);
+}
+
+}  // namespace tilefeed::io
