@@ -11,3 +11,8 @@ function(tilefeed_test name label)
   target_link_libraries(${name} PRIVATE tilefeed_test_support GTest::gtest_main)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS ${label})
 endfunction()
+
+if(TILEFEED_IO)
+  add_subdirectory(io)
+  add_subdirectory(cli)
+endif()

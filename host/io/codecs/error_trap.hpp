@@ -15,13 +15,13 @@ class ErrorTrap {
   /// `fail` jumps out of `calls`, which therefore may hold no local that has a destructor.
   template <class Calls>
   void run(const Calls& calls) {
-    if (setjmp(landing_) != 0) throw DecodeError(message_.data());  // NOLINT(cert-err52-cpp)
+    if (setjmp(landing_) != 0) throw DecodeError(message_.data());
     calls();
   }
 
   [[noreturn]] void fail(const char* cause, const char* detail) {
     *fmt::format_to_n(message_.data(), message_.size() - 1, "{} ({})", cause, detail).out = '\0';
-    std::longjmp(landing_, 1);  // NOLINT(cert-err52-cpp)
+    std::longjmp(landing_, 1);
   }
 
  private:

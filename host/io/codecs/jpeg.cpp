@@ -1,6 +1,6 @@
 // JPEG through libjpeg-turbo, whose defaults (slow integer DCT, fancy upsampling) are what Pillow uses.
+#include <algorithm>
 #include <cstdio>  // jpeglib.h needs FILE and size_t first.
-#include <string>
 
 // clang-format off
 #include <jpeglib.h>
@@ -23,7 +23,15 @@ constexpr std::string_view kXmpPrefix{"http://ns.adobe.com/xap/1.0/\0", 29};
 /// Encoders write about ten. Each costs a pass over the image, however few bytes it takes in the file.
 constexpr int kMaxScans = 500;
 
-ErrorTrap& trap_of(j_common_ptr info) { return *static_cast<ErrorTrap*>(info->client_data); }
+/// What libjpeg's callbacks reach through `client_data`.
+struct Client {
+  ErrorTrap trap;
+  std::array<char, 1 << 16> exif{};  ///< Its segments joined, as far as libexif reads.
+  std::size_t exif_bytes = 0;
+  std::string_view xmp;
+};
+
+ErrorTrap& trap_of(j_common_ptr info) { return static_cast<Client*>(info->client_data)->trap; }
 
 [[noreturn]] void on_error(j_common_ptr info) {
   std::array<char, JMSG_LENGTH_MAX> detail{};
@@ -54,9 +62,27 @@ void on_progress(j_common_ptr info) {
   }
 }
 
+/// Reads a segment in place. `jpeg_save_markers` takes time quadratic in their number.
+boolean on_app1(j_decompress_ptr info) {
+  Client& client = *static_cast<Client*>(info->client_data);
+  jpeg_source_mgr& source = *info->src;
+  const JOCTET* bytes = source.next_input_byte;
+  const std::size_t length = source.bytes_in_buffer < 2 ? 2 : std::max(bytes[0] << 8 | bytes[1], 2);
+  if (length > source.bytes_in_buffer) client.trap.fail("the JPEG is truncated", "it ends in its metadata");
+  source.next_input_byte += length;
+  source.bytes_in_buffer -= length;
+
+  const std::string_view segment(reinterpret_cast<const char*>(bytes) + 2, length - 2);
+  if (segment.starts_with(kXmpPrefix)) client.xmp = segment;
+  if (segment.starts_with(kExifPrefix)) {
+    client.exif_bytes += segment.copy(client.exif.data() + client.exif_bytes, client.exif.size() - client.exif_bytes,
+                                      kExifPrefix.size());
+  }
+  return TRUE;
+}
+
 /// libjpeg's state, which points into itself.
-struct Decompressor {
-  ErrorTrap trap;
+struct Decompressor : Client {
   jpeg_error_mgr errors{};
   jpeg_progress_mgr progress{.progress_monitor = on_progress};
   jpeg_decompress_struct info{};
@@ -71,12 +97,12 @@ struct Decompressor {
     info.err = jpeg_std_error(&errors);
     errors.error_exit = on_error;
     errors.emit_message = on_message;
-    info.client_data = &trap;
+    info.client_data = static_cast<Client*>(this);
     trap.run([&] {
       jpeg_create_decompress(&info);
       info.progress = &progress;
       jpeg_mem_src(&info, reinterpret_cast<const unsigned char*>(file.data()), file.size());
-      jpeg_save_markers(&info, JPEG_APP0 + 1, 0xffff);
+      jpeg_set_marker_processor(&info, JPEG_APP0 + 1, on_app1);
       jpeg_read_header(&info, TRUE);
     });
     return {.width = static_cast<int>(info.image_width), .height = static_cast<int>(info.image_height)};
@@ -86,14 +112,7 @@ struct Decompressor {
 Header read_header(std::string_view file) {
   Decompressor jpeg;
   const Size size = jpeg.open(file);
-  std::string exif;
-  std::string_view xmp;
-  for (const auto* marker = jpeg.info.marker_list; marker != nullptr; marker = marker->next) {
-    const std::string_view segment(reinterpret_cast<const char*>(marker->data), marker->data_length);
-    if (segment.starts_with(kExifPrefix)) exif += segment.substr(kExifPrefix.size());
-    if (segment.starts_with(kXmpPrefix)) xmp = segment;
-  }
-  return {.size = size, .orientation = find_orientation(exif, xmp)};
+  return {.size = size, .orientation = find_orientation({jpeg.exif.data(), jpeg.exif_bytes}, jpeg.xmp)};
 }
 
 /// Pillow takes all four samples as inverted, which is how Adobe writes them.

@@ -1,0 +1,138 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/tool.hpp"
+
+namespace tilefeed::test {
+namespace {
+
+using nlohmann::json;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class Safetensors {
+ public:
+  explicit Safetensors(const std::string& path) {
+    const std::string file = read_file(path);
+    std::uint64_t length = 0;
+    file.copy(reinterpret_cast<char*>(&length), sizeof length);
+    EXPECT_EQ(length % 8, 0);
+    header_ = json::parse(file.substr(sizeof length, length));
+    data_ = file.substr(sizeof length + length);
+  }
+
+  [[nodiscard]] std::string type(const char* name) const {
+    return header_.at(name).at("dtype").get<std::string>() + header_.at(name).at("shape").dump();
+  }
+
+  template <class Value>
+  [[nodiscard]] std::vector<Value> values(const char* name) const {
+    const auto [begin, end] = header_.at(name).at("data_offsets").get<std::array<std::size_t, 2>>();
+    std::vector<Value> values((end - begin) / sizeof(Value));
+    EXPECT_EQ(data_.copy(reinterpret_cast<char*>(values.data()), end - begin, begin), end - begin);
+    return values;
+  }
+
+ private:
+  json header_;
+  std::string data_;
+};
+
+/// Against the reference back end, which the golden digests tie to transformers.
+testing::AssertionResult holds(const Bytes& actual, const std::vector<std::string>& files,
+                               const SmolVlmSettings& settings, DType dtype) {
+  std::vector<Image> images;
+  for (const std::string& file : files) {
+    const DecodedImage image = decode_image(file);
+    images.push_back({.bytes = image.pixels, .layout = {.size = image.size, .format = image.format}});
+  }
+  const Plan plan = make_plan(Recipe::smolvlm(settings), sizes_of(images), {.dtype = dtype});
+  return same_bits(plan, actual, reference_output(plan, images));
+}
+
+class Preprocess : public testing::Test {
+ protected:
+  TemporaryFolder folder;
+  std::string out = folder / "out.safetensors";
+  std::string page = sample("rgb.png");
+};
+
+TEST_F(Preprocess, WritesABatchAndItsSideOutputs) {
+  const std::vector files{sample("gray.png"), sample("exif-6.jpg")};
+  const Outcome outcome = run_tool({"preprocess", files[0], files[1], "-o", out});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const Safetensors tensors(out);
+  EXPECT_EQ(tensors.type("pixel_values"), "F32[10,3,512,512]");
+  EXPECT_TRUE(holds(tensors.values<std::byte>("pixel_values"), files, {}, DType::f32));
+  EXPECT_EQ(tensors.type("rows"), "I64[2]");
+  EXPECT_THAT(tensors.values<std::int64_t>("rows"), ElementsAre(1, 4));
+  EXPECT_THAT(tensors.values<std::int64_t>("cols"), ElementsAre(4, 1));
+  EXPECT_THAT(tensors.values<std::int64_t>("tile_offsets"), ElementsAre(0, 5));
+  EXPECT_THAT(folder.names(), ElementsAre("out.safetensors"));
+
+  const std::optional<std::string> no_gpu = cuda_unavailable_reason();
+  EXPECT_THAT(outcome.out, HasSubstr(no_gpu ? "on cpu" : "on cuda"));
+  EXPECT_EQ(outcome.err, no_gpu ? "tilefeed: using the CPU: " + *no_gpu + "\n" : "");
+}
+
+TEST_F(Preprocess, TakesEachFlag) {
+  const std::string tall = sample("exif-6.png");
+  const Outcome outcome = run_tool({"preprocess", tall, "--model", "smolvlm", "--device", "reference", "--dtype",
+                                    "bf16", "--no-split", "--match", "pillow12", "-o", out});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("on reference"));
+  const Safetensors tensors(out);
+  EXPECT_EQ(tensors.type("pixel_values"), "BF16[1,3,512,512]");
+  const Bytes pixels = tensors.values<std::byte>("pixel_values");
+  EXPECT_TRUE(holds(pixels, {tall}, {.split = false, .match = Match::pillow12}, DType::bf16));
+  EXPECT_FALSE(holds(pixels, {tall}, {.split = false, .match = Match::pillow13}, DType::bf16));
+}
+
+TEST_F(Preprocess, WritesNpyFromAPipe) {
+  const Outcome outcome =
+      run_tool({"preprocess", "/dev/stdin", "--device", "cpu", "--dtype", "f16", "--no-split", "-o", folder / "a.npy"},
+               "cat \"" + page + R"(" | "$@")");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(outcome.err, "");
+  const std::string file = read_file(folder / "a.npy");
+  EXPECT_THAT(file.substr(0, 128), HasSubstr("{'descr': '<f2', 'fortran_order': False, 'shape': (1, 3, 512, 512), }"));
+  const auto pixels = std::as_bytes(std::span(file)).subspan(128);
+  EXPECT_TRUE(holds({pixels.begin(), pixels.end()}, {page}, {.split = false}, DType::f16));
+}
+
+TEST_F(Preprocess, RefusesWithTheCauseAndWritesNothing) {
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "absent.png", "-o", out}), "absent.png: No such file"));
+  EXPECT_TRUE(failed(run_tool({"preprocess", "/dev/null", "-o", out}), "/dev/null: the file is empty"));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--model", "clip", "-o", out}), "unknown model \"clip\""));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "-o", folder / "a.pt"}), "must end in .safetensors or .npy"));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--dtype", "bf16", "-o", folder / "a.npy"}), "cannot hold bf16"));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "-o", folder / "absent/a.npy"}), "absent/a.npy: No such file"));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--dtype", "f64", "-o", out}), "f64", 2));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page}), "--output is required", 2));
+  EXPECT_THAT(folder.names(), IsEmpty());
+}
+
+TEST_F(Preprocess, CudaRunsOrSaysWhyNot) {
+  const Outcome outcome = run_tool({"preprocess", page, "--device", "cuda", "--no-split", "-o", out});
+  if (const std::optional<std::string> reason = cuda_unavailable_reason()) {
+    EXPECT_TRUE(failed(outcome, "cannot use --device cuda: " + *reason));
+    EXPECT_THAT(folder.names(), IsEmpty());
+  } else {
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_TRUE(holds(Safetensors(out).values<std::byte>("pixel_values"), {page}, {.split = false}, DType::f32));
+  }
+}
+
+TEST_F(Preprocess, AFailureMidwayLeavesTheEarlierOutput) {
+  write_file(out, "earlier");
+  write_file(folder / "cut.png", read_file(page).substr(0, 500));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, folder / "cut.png", "--no-split", "--device", "cpu", "-o", out}),
+                     "cut.png: the PNG is truncated"));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--no-split", "--device", "cpu", "-o", out}, "ulimit -f 64; \"$@\""),
+                     "cannot write " + out));
+  EXPECT_EQ(read_file(out), "earlier");
+  EXPECT_THAT(folder.names(), ElementsAre("cut.png", "out.safetensors"));
+}
+
+}  // namespace
+}  // namespace tilefeed::test
