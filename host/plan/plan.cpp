@@ -11,6 +11,9 @@ namespace tilefeed {
 namespace detail {
 namespace {
 
+/// Far above any memory, and low enough that no offset overflows.
+constexpr std::size_t kMaxOutputBytes = std::size_t{1} << 62;
+
 struct PlannedImage {
   ImageInfo info;
   std::shared_ptr<const ImageProgram> program;
@@ -61,6 +64,7 @@ Plan make_plan(const Recipe& recipe, std::span<const Size> sizes, const PlanOpti
     info.offset_bytes = plan.output_bytes;
     tiles += info.tiles;
     plan.output_bytes += info.bytes;
+    if (plan.output_bytes > detail::kMaxOutputBytes) detail::refuse("the batch's output is more than 2^62 bytes");
     plan.programs.push_back(entry->second.program);
   }
   plan.shape = detail::tile_shape(plan.images.front().tile, order);

@@ -1,0 +1,60 @@
+// What the real processors gave, as make_goldens.py recorded it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tilefeed/plan.hpp"
+
+namespace tilefeed::test {
+
+using SideValues = std::map<std::string, std::vector<std::int64_t>>;
+
+struct DigestCase {
+  std::string name;
+  Recipe recipe;
+  DType dtype = DType::f32;
+  Size size;
+  int channels = 3;
+  std::string pattern;
+  std::vector<std::int64_t> shape;
+  SideValues side_outputs;
+  std::string sha256;
+};
+
+struct ExpectedGeometry {
+  std::int64_t tiles = 0;
+  std::vector<int> resized_widths;  ///< After each resize that changes the width.
+  std::vector<int> resized_heights;
+  SideValues side_outputs;
+};
+
+struct GeometryRow {
+  Size size;
+  std::optional<ExpectedGeometry> expected;  ///< Nothing if the processor refuses the size.
+};
+
+struct GeometryTable {
+  std::string name;
+  Recipe recipe;
+  std::vector<GeometryRow> rows;
+};
+
+/// Each covers every model in cases/.
+std::vector<DigestCase> digest_cases();
+std::vector<GeometryTable> geometry_tables();
+
+/// Packed gray or RGB pixels: the same bytes as `make_image` in make_goldens.py.
+std::vector<std::uint8_t> make_image(const DigestCase& golden);
+
+/// The plan's side outputs that `expected` names.
+SideValues side_values(const Plan& plan, const SideValues& expected);
+
+std::string sha256(std::span<const std::byte> bytes);
+
+}  // namespace tilefeed::test
