@@ -1,0 +1,81 @@
+// The inner loops of the CPU back end, for the best instruction set that the machine has.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/pass_table.hpp"
+
+namespace tilefeed::detail::cpu {
+
+/// A cache line, and the widest vector. Kernels may read this far past any row or run that they are given, except in
+/// the caller's image, and may write a row up to a multiple of it.
+inline constexpr int kLineBytes = 64;
+
+/// One plane of a strip, through one pass.
+struct PassJob {
+  const PassTable* table = nullptr;
+  /// Horizontal: the strip's rows. Vertical: the rows from `begin[first]` to `end[first + rows - 1]`.
+  const std::uint8_t* const* in = nullptr;
+  std::uint8_t* const* out = nullptr;  ///< Aligned to kLineBytes.
+  int first = 0;                       ///< The first output of a vertical pass.
+  int rows = 0;                        ///< Of the output; `Kernels::strip_rows` at most.
+  int width = 0;                       ///< Of the output.
+  std::uint8_t* ring = nullptr;        ///< Aligned scratch for `table->ring_lines` lines of pairs.
+};
+
+/// Ways to turn a byte into an output element, fastest first. Only `table` is right by construction.
+enum class Formula {
+  affine,  ///< `byte * scale + shift`; for `u8`, the byte itself.
+  divide,  ///< `(byte * rescale_high + byte * rescale_low - mean) / std`.
+  table,
+};
+
+/// What the formulas need for one channel.
+struct Coefficients {
+  float scale = 0;
+  float shift = 0;
+  float rescale_high = 0;
+  float rescale_low = 0;
+  float mean = 0;
+  float std = 1;
+  const std::uint32_t* table = nullptr;
+};
+
+/// Joins runs that follow each other in the output, so that whole cache lines are stored at any alignment.
+struct LineBuffer {
+  alignas(kLineBytes) std::array<std::byte, std::size_t{2} * kLineBytes> bytes{};
+  std::byte* next = nullptr;  ///< The end of the last run. `bytes` mirrors the cache line that it points into.
+  std::size_t begin = 0;      ///< The first byte of that line that is ours.
+  bool streaming = false;     ///< Whether whole lines bypass the cache.
+
+  /// Stores the unfinished line.
+  void flush();
+};
+
+using Resample = void (*)(const PassJob& job);
+/// Splits a row of interleaved pixels into the planes of their first three bytes. Reads nothing past the row.
+using Split = void (*)(const std::uint8_t* pixels, int pixel_bytes, int width, std::array<std::uint8_t*, 3> planes);
+/// Writes `count` elements at `to`. The last of them may stay in `buffer`.
+using Encode = void (*)(const Coefficients& coefficients, const std::uint8_t* samples, int count, std::byte* to,
+                        LineBuffer& buffer);
+
+struct Kernels {
+  std::int64_t target = 0;  ///< Highway's bit for the instruction set.
+  int lanes = 0;            ///< Samples in a line; 0 if the two resampling kernels are the plain ones.
+  int strip_rows = 0;
+  Split split = nullptr;
+  Resample horizontal = nullptr;
+  Resample vertical = nullptr;
+  Encode (*encoder)(DType dtype, Formula formula) = nullptr;
+};
+
+Kernels best_kernels();
+
+// Plain loops, for machines without a SIMD target, for narrow rows and for extreme reductions.
+void split_plainly(const std::uint8_t* pixels, int pixel_bytes, int width, std::array<std::uint8_t*, 3> planes);
+void resample_horizontally_plainly(const PassJob& job);
+void resample_vertically_plainly(const PassJob& job);
+
+}  // namespace tilefeed::detail::cpu

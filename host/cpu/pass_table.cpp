@@ -1,0 +1,69 @@
+#include "cpu/pass_table.hpp"
+
+#include <algorithm>
+
+namespace tilefeed::detail::cpu {
+namespace {
+
+/// Keeps a ring within 1 MB. Lanczos reaches this at a reduction of about 200.
+constexpr int kMaxRingLines = 4096;
+
+/// Calls `visit(line, first, second)` with the weights of `line - 1` and `line`, until the output's taps are covered.
+/// Zero weights are stepped over: Lanczos has 5 of them in 18 at a reduction of 3.
+template <class Visit>
+void for_each_pair(const Weights& weights, int output, Visit visit) {
+  const std::int32_t* taps = weights.taps(output);
+  const int begin = weights.begin[output];
+  const int count = weights.end[output] - begin;
+  for (int tap = 0; tap < count; ++tap) {
+    if (taps[tap] == 0) continue;
+    if (tap + 1 < count) {
+      visit(begin + tap + 1, taps[tap], taps[tap + 1]);
+      ++tap;
+    } else {
+      visit(begin + tap, 0, taps[tap]);
+    }
+  }
+}
+
+std::int16_t low_limb(std::int32_t weight) { return static_cast<std::int16_t>(weight & ((1 << kLowLimbBits) - 1)); }
+std::int16_t high_limb(std::int32_t weight) { return static_cast<std::int16_t>(weight >> kLowLimbBits); }
+
+}  // namespace
+
+int widest_span(const Weights& weights, int outputs) {
+  const std::size_t count = weights.begin.size();
+  int widest = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    widest = std::max(widest, weights.end[std::min(i + outputs, count) - 1] - weights.begin[i]);
+  }
+  return widest;
+}
+
+PassTable make_pass_table(const Pass& pass, int lanes) {
+  PassTable table{.weights = cached_weights(pass)};
+  const Weights& weights = *table.weights;
+  // A horizontal pass refills a whole block at a time, which may run ahead of the group.
+  const int ring_lines = round_up(widest_span(weights, kGroup), kGroup) + kGroup;
+  if (lanes == 0 || ring_lines > kMaxRingLines) return table;
+
+  table.ring_lines = ring_lines;
+  table.pairs_per_output = 1;
+  for (int output = 0; output < pass.count; ++output) {
+    int pairs = 0;
+    for_each_pair(weights, output, [&](int, int, int) { ++pairs; });
+    table.pairs_per_output = std::max(table.pairs_per_output, pairs);
+  }
+  table.pairs.resize(static_cast<std::size_t>(pass.count) * table.pairs_per_output);
+  for (int output = 0; output < pass.count; ++output) {
+    TapPair* pair = &table.pairs[static_cast<std::size_t>(output) * table.pairs_per_output];
+    for_each_pair(weights, output, [&](int line, std::int32_t first, std::int32_t second) {
+      *pair++ = {.ring_offset_bytes = (line - weights.begin[0]) % ring_lines * lanes * kPairBytes,
+                 .low = {low_limb(first), low_limb(second)},
+                 .high = {high_limb(first), high_limb(second)}};
+    });
+  }
+  return table;
+}
+
+}  // namespace tilefeed::detail::cpu

@@ -1,0 +1,217 @@
+#include "cpu/pipeline.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <new>
+
+namespace tilefeed::detail::cpu {
+namespace {
+
+/// A large vertical reduction takes shorter strips, so that it holds about this many input rows at most.
+constexpr int kMaxHeldRows = 256;
+
+}  // namespace
+
+Pipeline::Pipeline(const Kernels& kernels, const ImageProgram& program, Size source, int planes)
+    : kernels_(kernels), planes_(planes), stages_{Stage{.size = source, .strip_rows = kernels.strip_rows}} {
+  std::vector<View> canvases;
+  for (const Canvas& canvas : program.canvases) {
+    View view = canvas.parent == kSource ? View{} : canvases[canvas.parent];
+    view.x += canvas.region.x;
+    view.y += canvas.region.y;
+    Size size{canvas.region.width, canvas.region.height};
+    for (const Pass& pass : canvas.passes) {
+      view = add_stage(view, size, pass);
+      size = stages_.back().size;
+    }
+    canvases.push_back(view);
+  }
+  for (const Placement& placement : program.placements) {
+    if (placement.canvas < 0) {
+      fills_.push_back(&placement);
+      continue;
+    }
+    const View view = canvases[placement.canvas];
+    sinks_.push_back({.placement = &placement, .input = view});
+    int& held = stages_[view.stage].held_rows;
+    held = std::max(held, rows_per_block(placement.destination) - 1);
+  }
+  allocate();
+}
+
+Pipeline::View Pipeline::add_stage(View input, Size input_size, const Pass& pass) {
+  Stage& parent = stages_[input.stage];
+  Stage stage{.size = input_size,
+              .input = input,
+              .axis = pass.axis,
+              .table = make_pass_table(pass, kernels_.lanes),
+              .strip_rows = kernels_.strip_rows,
+              .y_scale = parent.y_scale,
+              .y_shift = parent.y_shift - input.y};
+  if (pass.axis == Axis::x) {
+    stage.size.width = pass.count;
+  } else {
+    stage.size.height = pass.count;
+    const double zoom = static_cast<double>(pass.out) / pass.in;
+    stage.y_scale *= zoom;
+    stage.y_shift = stage.y_shift * zoom - pass.first;
+    const Weights& weights = *stage.table.weights;
+    const int limit = std::max(kMaxHeldRows, 2 * weights.stride);
+    while (widest_span(weights, stage.strip_rows) > limit) stage.strip_rows /= 2;
+    parent.held_rows = std::max(parent.held_rows, widest_span(weights, stage.strip_rows));
+  }
+  stages_.push_back(std::move(stage));
+  return {.stage = static_cast<int>(stages_.size()) - 1};
+}
+
+void Pipeline::allocate() {
+  const int ring_lines = std::ranges::max_element(stages_, {}, [](const Stage& stage) {
+                           return stage.table.ring_lines;
+                         })->table.ring_lines;
+  scratch_bytes_ = static_cast<std::size_t>(ring_lines) * kernels_.lanes * kPairBytes;
+  for (Stage& stage : stages_) {
+    stage.capacity_rows = std::min(stage.strip_rows + stage.held_rows, stage.size.height);
+    // An odd number of cache lines spreads a column of a strip over all the cache's sets.
+    stage.pitch_bytes = static_cast<std::size_t>(ceil_div(stage.size.width, kLineBytes) | 1) * kLineBytes;
+    stage.offset_bytes = scratch_bytes_;
+    scratch_bytes_ += stage.pitch_bytes * stage.capacity_rows * planes_;
+    input_rows_.resize(std::max<std::size_t>(input_rows_.size(), stage.capacity_rows));
+  }
+  scratch_bytes_ += kLineBytes;
+  scratch_ = hwy::AllocateAligned<std::uint8_t>(scratch_bytes_);
+  if (!scratch_) throw std::bad_alloc();
+}
+
+template <class Pointer>
+void Pipeline::find_rows(View view, int plane, int y, std::span<Pointer> rows) const {
+  const Stage& stage = stages_[view.stage];
+  std::uint8_t* const top = &scratch_[stage.offset_bytes + stage.pitch_bytes * stage.capacity_rows * plane + view.x];
+  int slot = (view.y + y) % stage.capacity_rows;
+  for (Pointer& row : rows) {
+    row = top + slot * stage.pitch_bytes;
+    if (++slot == stage.capacity_rows) slot = 0;
+  }
+}
+
+// Every canvas is cut at the same height of the source, so that a band's canvases share their input rows.
+void Pipeline::assign_rows(Band band) {
+  double top = std::numeric_limits<double>::max();
+  double bottom = 0;
+  for (const Sink& sink : sinks_) {
+    const Stage& stage = stages_[sink.input.stage];
+    top = std::min(top, (sink.input.y - stage.y_shift) / stage.y_scale);
+    bottom = std::max(bottom, (sink.input.y + sink.placement->rect.height - stage.y_shift) / stage.y_scale);
+  }
+  for (Stage& stage : stages_) stage.rows = {.next = stage.size.height, .end = 0};
+  const auto require = [&](View view, int first, int end) {
+    Progress& rows = stages_[view.stage].rows;
+    rows = {std::min(rows.next, view.y + first), std::max(rows.end, view.y + end)};
+  };
+  for (Sink& sink : sinks_) {
+    const Stage& stage = stages_[sink.input.stage];
+    const int height = sink.placement->rect.height;
+    const auto cut = [&](int index) {
+      if (index == 0 || index == band.count) return index == 0 ? 0 : height;
+      const double y = (top + (bottom - top) * index / band.count) * stage.y_scale + stage.y_shift - sink.input.y;
+      return static_cast<int>(std::clamp<double>(y, 0, height));
+    };
+    sink.rows = {cut(band.index), cut(band.index + 1)};
+    if (sink.rows.next < sink.rows.end) require(sink.input, sink.rows.next, sink.rows.end);
+  }
+  for (std::size_t i = stages_.size() - 1; i > 0; --i) {
+    const Stage& stage = stages_[i];
+    const auto [first, end] = stage.rows;
+    if (first >= end) continue;
+    if (stage.axis == Axis::x) {
+      require(stage.input, first, end);
+    } else {
+      require(stage.input, stage.table.weights->begin[first], stage.table.weights->end[end - 1]);
+    }
+  }
+}
+
+void Pipeline::read_strip(const Samples& source) {
+  Stage& stage = stages_[0];
+  const int end = std::min(stage.rows.next + stage.strip_rows, stage.rows.end);
+  for (int& y = stage.rows.next; y < end; ++y) {
+    const std::uint8_t* row = source.first + y * source.row_stride;
+    std::array<std::uint8_t*, 3> planes{};
+    for (int plane = 0; plane < planes_; ++plane) find_rows({}, plane, y, std::span(&planes[plane], 1));
+    if (source.pixel_stride == 1) {
+      for (int plane = 0; plane < planes_; ++plane) {
+        std::memcpy(planes[plane], row + plane * source.plane_stride, stage.size.width);
+      }
+    } else if (source.plane_stride > 0) {
+      kernels_.split(row, source.pixel_stride, stage.size.width, planes);
+    } else {
+      kernels_.split(row - 2, source.pixel_stride, stage.size.width, {planes[2], planes[1], planes[0]});
+    }
+  }
+}
+
+bool Pipeline::compute_strip(Stage& stage) {
+  const int first = stage.rows.next;
+  const int available = stages_[stage.input.stage].rows.next - stage.input.y;
+  const bool horizontal = stage.axis == Axis::x;
+  int end = std::min(first + stage.strip_rows, stage.rows.end);
+  if (horizontal) end = std::min(end, available);
+  if (end <= first) return false;
+  const int input_first = horizontal ? first : stage.table.weights->begin[first];
+  const int input_end = horizontal ? end : stage.table.weights->end[end - 1];
+  if (input_end > available) return false;
+
+  const Resample resample = stage.table.ring_lines != 0
+                                ? (horizontal ? kernels_.horizontal : kernels_.vertical)
+                                : (horizontal ? resample_horizontally_plainly : resample_vertically_plainly);
+  const View self{.stage = static_cast<int>(&stage - stages_.data())};
+  std::array<std::uint8_t*, kLineBytes> out{};
+  for (int plane = 0; plane < planes_; ++plane) {
+    find_rows(stage.input, plane, input_first, std::span(input_rows_).first(input_end - input_first));
+    find_rows(self, plane, first, std::span(out).first(end - first));
+    resample({&stage.table, input_rows_.data(), out.data(), first, end - first, stage.size.width, scratch_.get()});
+  }
+  stage.rows.next = end;
+  return true;
+}
+
+void Pipeline::write_rows(Sink& sink, Writer& writer, std::byte* output) {
+  const Placement& placement = *sink.placement;
+  const int available = stages_[sink.input.stage].rows.next - sink.input.y;
+  while (sink.rows.next < std::min(sink.rows.end, available)) {
+    const int first = sink.rows.next;
+    int end = std::min({first + kMaxWriteRows, sink.rows.end, available});
+    if (end < sink.rows.end) end -= (placement.rect.y + end) % rows_per_block(placement.destination);
+    if (end <= first) return;
+    ChannelRows rows{};
+    for (int channel = 0; channel < 3; ++channel) {
+      find_rows(sink.input, std::min(channel, planes_ - 1), first, std::span(rows[channel]).first(end - first));
+    }
+    writer.write(placement, first, end - first, rows, output);
+    sink.rows.next = end;
+  }
+}
+
+void Pipeline::drain(int stage, Writer& writer, std::byte* output) {
+  for (Sink& sink : sinks_) {
+    if (sink.input.stage == stage) write_rows(sink, writer, output);
+  }
+  for (int child = stage + 1; child < static_cast<int>(stages_.size()); ++child) {
+    if (stages_[child].input.stage != stage) continue;
+    while (compute_strip(stages_[child])) drain(child, writer, output);
+  }
+}
+
+void Pipeline::run(const Samples& source, Band band, Writer& writer, std::byte* output) {
+  assign_rows(band);
+  while (stages_[0].rows.next < stages_[0].rows.end) {
+    read_strip(source);
+    drain(0, writer, output);
+  }
+  for (const Placement* fill : fills_) {
+    const auto cut = [&](int index) { return static_cast<int>(std::int64_t{fill->rect.height} * index / band.count); };
+    writer.fill(*fill, cut(band.index), cut(band.index + 1) - cut(band.index), output);
+  }
+}
+
+}  // namespace tilefeed::detail::cpu

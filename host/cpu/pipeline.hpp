@@ -1,0 +1,89 @@
+// One image's canvases as a tree of stages, through which strips of rows flow while they are in cache.
+#pragma once
+
+#include <hwy/aligned_allocator.h>
+
+#include <vector>
+
+#include "cpu/writer.hpp"
+#include "plan/arguments.hpp"
+
+namespace tilefeed::detail::cpu {
+
+/// Part `index` of `count` horizontal bands of an image. Bands write disjoint elements, and share nothing: each
+/// computes again the rows that its filters need from its neighbours.
+struct Band {
+  int index = 0;
+  int count = 1;
+};
+
+/// Owns the tables and the scratch for one program. For one thread; `program` must outlive it.
+class Pipeline {
+ public:
+  Pipeline(const Kernels& kernels, const ImageProgram& program, Size source, int planes);
+
+  /// `source` must have the size and the planes that the pipeline was made for.
+  void run(const Samples& source, Band band, Writer& writer, std::byte* output);
+
+  [[nodiscard]] std::size_t scratch_bytes() const { return scratch_bytes_; }
+
+ private:
+  /// Where a rectangle starts in a stage's rows.
+  struct View {
+    int stage = 0;
+    int x = 0;
+    int y = 0;
+  };
+
+  /// The rows [next, end) are still to do.
+  struct Progress {
+    int next = 0;
+    int end = 0;
+  };
+
+  /// The source split into planes (stage 0), or the result of one pass. It keeps only its latest rows.
+  struct Stage {
+    Size size;
+    View input;
+    Axis axis = Axis::x;
+    PassTable table;
+    int strip_rows = 0;
+    int held_rows = 0;  ///< How far a reader may lag behind the latest strip.
+    int capacity_rows = 0;
+    std::size_t pitch_bytes = 0;
+    std::size_t offset_bytes = 0;
+    double y_scale = 1;  ///< Height `y` of the source is at `y * y_scale + y_shift` here.
+    double y_shift = 0;
+    Progress rows;
+  };
+
+  struct Sink {
+    const Placement* placement = nullptr;
+    View input;
+    Progress rows;
+  };
+
+  View add_stage(View input, Size input_size, const Pass& pass);
+  void allocate();
+  void assign_rows(Band band);
+  void read_strip(const Samples& source);
+  /// Computes the stage's next strip; false if its input does not reach that far yet.
+  bool compute_strip(Stage& stage);
+  void write_rows(Sink& sink, Writer& writer, std::byte* output);
+  /// Hands a stage's new rows to everything that reads them, depth first.
+  void drain(int stage, Writer& writer, std::byte* output);
+  /// Points `rows` at consecutive rows of a view, from `y` on.
+  template <class Pointer>
+  void find_rows(View view, int plane, int y, std::span<Pointer> rows) const;
+
+  Kernels kernels_;
+  int planes_;
+  std::vector<Stage> stages_;  // Each after its input.
+  std::vector<Sink> sinks_;
+  std::vector<const Placement*> fills_;
+  std::vector<const std::uint8_t*> input_rows_;
+  hwy::AlignedFreeUniquePtr<std::uint8_t[]> scratch_;  // The ring of pairs, then each stage's rows.
+  std::size_t scratch_bytes_ = 0;
+};
+
+}  // namespace tilefeed::detail::cpu

@@ -1,0 +1,54 @@
+// The kernels as plain loops, shaped so that a compiler can vectorise them.
+#include <algorithm>
+
+#include "cpu/kernels.hpp"
+
+namespace tilefeed::detail::cpu {
+namespace {
+
+constexpr int kHalf = 1 << (kWeightBits - 1);
+
+std::uint8_t to_sample(int sum) { return static_cast<std::uint8_t>(std::clamp(sum >> kWeightBits, 0, 255)); }
+
+}  // namespace
+
+void split_plainly(const std::uint8_t* pixels, int pixel_bytes, int width, std::array<std::uint8_t*, 3> planes) {
+  for (int x = 0; x < width; ++x, pixels += pixel_bytes) {
+    for (int plane = 0; plane < 3; ++plane) planes[plane][x] = pixels[plane];
+  }
+}
+
+void resample_horizontally_plainly(const PassJob& job) {
+  const Weights& weights = *job.table->weights;
+  for (int x = 0; x < job.width; ++x) {
+    const std::int32_t* taps = weights.taps(x);
+    const int begin = weights.begin[x];
+    const int count = weights.end[x] - begin;
+    for (int row = 0; row < job.rows; ++row) {
+      const std::uint8_t* in = job.in[row] + begin;
+      int sum = kHalf;
+      for (int tap = 0; tap < count; ++tap) sum += taps[tap] * in[tap];
+      job.out[row][x] = to_sample(sum);
+    }
+  }
+}
+
+void resample_vertically_plainly(const PassJob& job) {
+  const Weights& weights = *job.table->weights;
+  for (int row = 0; row < job.rows; ++row) {
+    const int y = job.first + row;
+    const std::int32_t* taps = weights.taps(y);
+    const std::uint8_t* const* in = job.in + (weights.begin[y] - weights.begin[job.first]);
+    const int count = weights.end[y] - weights.begin[y];
+    for (int x = 0; x < job.width; x += kLineBytes) {
+      std::array<int, kLineBytes> sums{};
+      sums.fill(kHalf);
+      for (int tap = 0; tap < count; ++tap) {
+        for (int i = 0; i < kLineBytes; ++i) sums[i] += taps[tap] * in[tap][x + i];
+      }
+      std::ranges::transform(sums, job.out[row] + x, to_sample);
+    }
+  }
+}
+
+}  // namespace tilefeed::detail::cpu

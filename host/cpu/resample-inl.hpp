@@ -1,0 +1,265 @@
+// The SIMD passes; kernels.cpp compiles them once for each target. pass_table.hpp explains lines and pairs.
+//
+// Both passes share one loop, whose weights are the same in every lane. A horizontal pass gets there by transposing:
+//   vertical    a row's samples --------------------> pairs -> filter --------------> a row's samples
+//   horizontal  16 columns of a strip -> transpose -> pairs -> filter -> transpose -> 16 columns of a strip
+// Exact: the two limbs recombine to Pillow's 22-bit weight modulo 2^32, and every full sum fits in 32 bits.
+#if defined(TILEFEED_CPU_RESAMPLE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TILEFEED_CPU_RESAMPLE_INL
+#undef TILEFEED_CPU_RESAMPLE_INL
+#else
+#define TILEFEED_CPU_RESAMPLE_INL
+#endif
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "cpu/kernels.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilefeed::detail::cpu::HWY_NAMESPACE {
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<std::uint8_t> kU8;
+constexpr hn::ScalableTag<std::int16_t> kI16;
+constexpr hn::ScalableTag<std::int32_t> kI32;
+using Line = hn::Vec<hn::ScalableTag<std::uint8_t>>;
+using I16 = hn::Vec<hn::ScalableTag<std::int16_t>>;
+using I32 = hn::Vec<hn::ScalableTag<std::int32_t>>;
+using Block = std::array<Line, kGroup>;
+
+constexpr std::ptrdiff_t kLanes = HWY_LANES(std::uint8_t);
+constexpr std::ptrdiff_t kSlotBytes = kLanes * kPairBytes;
+
+/// Clamps to [0, 255]. Each 16 bytes of the result are 8 of `a`, then 8 of `b`. Highway 1.0.3 has no such operation.
+HWY_INLINE Line pack_clamped(I16 a, I16 b) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return Line{_mm512_packus_epi16(a.raw, b.raw)};
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  return Line{_mm256_packus_epi16(a.raw, b.raw)};
+#else
+  const hn::Half<hn::ScalableTag<std::uint8_t>> half;
+  return hn::Combine(kU8, hn::DemoteTo(half, b), hn::DemoteTo(half, a));
+#endif
+}
+
+/// Stores the pairs of two lines as four vectors. Of each 16 samples they hold 0, 2, 4, 6; then 1, 3, 5, 7; then the
+/// same of the upper eight. `filter` undoes that order for free.
+HWY_INLINE void store_pairs(Line previous, Line line, std::uint8_t* slot) {
+  constexpr std::uint8_t kZero = 0x80;
+  alignas(16) static constexpr std::array<std::uint8_t, 16> kEven{0, kZero, 1, kZero, 4,  kZero, 5,  kZero,
+                                                                  8, kZero, 9, kZero, 12, kZero, 13, kZero};
+  alignas(16) static constexpr std::array<std::uint8_t, 16> kOdd{2,  kZero, 3,  kZero, 6,  kZero, 7,  kZero,
+                                                                 10, kZero, 11, kZero, 14, kZero, 15, kZero};
+  const Line even = hn::LoadDup128(kU8, kEven.data());
+  const Line odd = hn::LoadDup128(kU8, kOdd.data());
+  const Line lower = hn::InterleaveLower(kU8, previous, line);
+  const Line upper = hn::InterleaveUpper(kU8, previous, line);
+  hn::Store(hn::TableLookupBytesOr0(lower, even), kU8, slot);
+  hn::Store(hn::TableLookupBytesOr0(lower, odd), kU8, slot + kLanes);
+  hn::Store(hn::TableLookupBytesOr0(upper, even), kU8, slot + 2 * kLanes);
+  hn::Store(hn::TableLookupBytesOr0(upper, odd), kU8, slot + 3 * kLanes);
+}
+
+/// The weighted sums of a quarter of a line. x86 leaves the second vector of each limb unused.
+struct Sums {
+  I32 low0, low1, high0, high1;
+
+  HWY_INLINE void clear() { low0 = low1 = high0 = high1 = hn::Zero(kI32); }
+
+  HWY_INLINE void add(const std::uint8_t* pairs, I16 low, I16 high) {
+    I16 samples = hn::BitCast(kI16, hn::Load(kU8, pairs));
+#if HWY_ARCH_X86
+    asm("" : "+v"(samples.raw));  // Or GCC loads the samples once for each limb, and loads become the limit.
+#endif
+    low0 = hn::ReorderWidenMulAccumulate(kI32, samples, low, low0, low1);
+    high0 = hn::ReorderWidenMulAccumulate(kI32, samples, high, high0, high1);
+  }
+
+  [[nodiscard]] HWY_INLINE I32 total() const {
+    return hn::Add(hn::ShiftLeft<kLowLimbBits>(hn::RearrangeToOddPlusEven(high0, high1)),
+                   hn::RearrangeToOddPlusEven(low0, low1));
+  }
+};
+
+/// `(sum + 2^21) >> 22`, interleaved. The lower 16 bits of a sum cannot change that, so it is done on the upper 16.
+HWY_INLINE I16 round_sums(I32 even, I32 odd) {
+#if HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  const I16 upper{_mm256_blend_epi16(hn::ShiftRight<16>(even).raw, odd.raw, 0xAA)};  // OddEven takes 3 instructions.
+#else
+  const I16 upper = hn::OddEven(hn::BitCast(kI16, odd), hn::BitCast(kI16, hn::ShiftRight<16>(even)));
+#endif
+  return hn::MulFixedPoint15(upper, hn::Set(kI16, 1 << (15 - (kWeightBits - 16))));
+}
+
+HWY_INLINE I16 broadcast(const std::array<std::int16_t, 2>& limbs) {
+  return hn::BitCast(kI16, hn::Set(kI32, std::bit_cast<std::int32_t>(limbs)));
+}
+
+HWY_INLINE void add_pair(const TapPair& pair, const std::uint8_t* ring, std::array<Sums, 4>& sums) {
+  const std::uint8_t* slot = ring + pair.ring_offset_bytes;
+  const I16 low = broadcast(pair.low);
+  const I16 high = broadcast(pair.high);
+  sums[0].add(slot, low, high);
+  sums[1].add(slot + kLanes, low, high);
+  sums[2].add(slot + 2 * kLanes, low, high);
+  sums[3].add(slot + 3 * kLanes, low, high);
+}
+
+/// One output line. `kPairs` is `count` where that is worth unrolling, and else 0.
+template <int kPairs>
+HWY_INLINE Line filter(const TapPair* pairs, int count, const std::uint8_t* ring) {
+  std::array<Sums, 4> sums;
+  for (Sums& quarter : sums) quarter.clear();
+  add_pair(pairs[0], ring, sums);
+  for (int i = 1; i < (kPairs != 0 ? kPairs : count); ++i) add_pair(pairs[i], ring, sums);
+  return pack_clamped(round_sums(sums[0].total(), sums[1].total()), round_sums(sums[2].total(), sums[3].total()));
+}
+
+/// One step of a transposition: interleaves the first half of the vectors with the second.
+template <std::size_t kCount>
+HWY_INLINE std::array<Line, kCount> shuffle(const std::array<Line, kCount>& in) {
+  std::array<Line, kCount> out;
+  for (std::size_t i = 0; i < kCount / 2; ++i) {
+    out[2 * i] = hn::InterleaveLower(kU8, in[i], in[i + kCount / 2]);
+    out[2 * i + 1] = hn::InterleaveUpper(kU8, in[i], in[i + kCount / 2]);
+  }
+  return out;
+}
+
+/// Transposes the 16 x 16 bytes that each 128-bit part of the vectors holds.
+HWY_INLINE Block transpose(const Block& block) { return shuffle(shuffle(shuffle(shuffle(block)))); }
+
+/// 16 bytes at `x` from each of the rows 0, 16, 32... that fit in a vector.
+template <class D>
+HWY_INLINE hn::Vec<D> load_rows(D d, const std::uint8_t* const* rows, std::ptrdiff_t x) {
+  if constexpr (hn::MaxLanes(D()) == kGroup) {
+    return hn::LoadU(d, rows[0] + x);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_rows(half, rows + hn::MaxLanes(half), x), load_rows(half, rows, x));
+  }
+}
+
+template <class D>
+HWY_INLINE void store_rows(hn::Vec<D> bytes, D d, std::uint8_t* const* rows, std::ptrdiff_t x) {
+  if constexpr (hn::MaxLanes(D()) == kGroup) {
+    hn::Store(bytes, d, rows[0] + x);
+  } else {
+    const hn::Half<D> half;
+    store_rows(hn::LowerHalf(half, bytes), half, rows, x);
+    store_rows(hn::UpperHalf(half, bytes), half, rows + hn::MaxLanes(half), x);
+  }
+}
+
+/// Fills 16 slots from the columns at `x`. `previous` is the column before them, and becomes their last.
+HWY_NOINLINE inline void load_columns(const std::uint8_t* const* rows, std::ptrdiff_t x, Line& previous,
+                                      std::uint8_t* HWY_RESTRICT slots) {
+  Block block;
+  for (int i = 0; i < kGroup; ++i) block[i] = load_rows(kU8, rows + i, x);
+  block = transpose(block);
+  for (int i = 0; i < kGroup; ++i) store_pairs(i == 0 ? previous : block[i - 1], block[i], slots + i * kSlotBytes);
+  previous = block.back();
+}
+
+HWY_NOINLINE inline void store_columns(const Block& columns, std::uint8_t* const* HWY_RESTRICT rows, std::ptrdiff_t x) {
+  const Block block = transpose(columns);
+  for (int i = 0; i < kGroup; ++i) store_rows(block[i], kU8, rows + i, x);
+}
+
+template <int kPairs>
+void resample_horizontally(const PassJob& job) {
+  // Lanes beyond a short strip repeat its last row.
+  std::array<const std::uint8_t*, kLanes> in{};
+  std::array<std::uint8_t*, kLanes> out{};
+  for (int lane = 0; lane < kLanes; ++lane) {
+    in[lane] = job.in[std::min(lane, job.rows - 1)];
+    out[lane] = job.out[std::min(lane, job.rows - 1)];
+  }
+  const PassTable& table = *job.table;
+  const int count = table.pairs_per_output;
+  const TapPair* pairs = table.pairs.data();
+  std::uint8_t* const ring = job.ring;
+  int loaded = table.weights->begin[0];
+  int slot = 0;
+  Line previous = hn::Zero(kU8);
+  Block columns;
+  columns.fill(previous);
+  for (int x = 0; x < job.width; x += kGroup) {
+    const int outputs = std::min(kGroup, job.width - x);
+    for (const int end = table.weights->end[x + outputs - 1]; loaded < end; loaded += kGroup) {
+      load_columns(in.data(), loaded, previous, ring + slot * kSlotBytes);
+      slot = slot + kGroup == table.ring_lines ? 0 : slot + kGroup;
+    }
+    for (int i = 0; i < outputs; ++i, pairs += count) columns[i] = filter<kPairs>(pairs, count, ring);
+    store_columns(columns, out.data(), x);
+  }
+}
+
+template <int kPairs>
+void resample_vertically(const PassJob& job) {
+  const PassTable& table = *job.table;
+  const int count = table.pairs_per_output;
+  const int top = table.weights->begin[job.first];
+  const int* const ends = &table.weights->end[job.first];
+  std::uint8_t* const* const out = job.out;
+  std::uint8_t* const ring = job.ring;
+  std::uint8_t* const ring_end = ring + table.ring_lines * kSlotBytes;
+  std::uint8_t* const first_slot = ring + (top - table.weights->begin[0]) % table.ring_lines * kSlotBytes;
+  for (std::ptrdiff_t x = 0; x < job.width; x += kLanes) {
+    const TapPair* pairs = &table.pairs[static_cast<std::size_t>(job.first) * count];
+    const std::uint8_t* const* in = job.in;
+    std::uint8_t* slot = first_slot;
+    Line previous = hn::Zero(kU8);
+    for (int row = 0; row < job.rows;) {
+      const int group_end = std::min(row + kGroup, job.rows);
+      for (const std::uint8_t* const* end = job.in + (ends[group_end - 1] - top); in < end; ++in) {
+        const Line line = hn::LoadU(kU8, *in + x);
+        hwy::Prefetch(*in + x + kLineBytes);  // Too many rows are read at once for the hardware to follow them.
+        store_pairs(previous, line, slot);
+        previous = line;
+        slot = slot + kSlotBytes == ring_end ? ring : slot + kSlotBytes;
+      }
+      for (; row < group_end; ++row, pairs += count) hn::Store(filter<kPairs>(pairs, count, ring), kU8, out[row] + x);
+    }
+  }
+}
+
+// Enlargements are unrolled: bicubic has 2 pairs, Lanczos 3.
+inline void horizontal(const PassJob& job) {
+  const int pairs = job.table->pairs_per_output;
+  (pairs == 2 ? resample_horizontally<2> : pairs == 3 ? resample_horizontally<3> : resample_horizontally<0>)(job);
+}
+
+inline void vertical(const PassJob& job) {
+  const int pairs = job.table->pairs_per_output;
+  (pairs == 2 ? resample_vertically<2> : pairs == 3 ? resample_vertically<3> : resample_vertically<0>)(job);
+}
+
+inline void split(const std::uint8_t* pixels, int pixel_bytes, int width, std::array<std::uint8_t*, 3> planes) {
+  if (width < kLanes) {
+    split_plainly(pixels, pixel_bytes, width, planes);
+    return;
+  }
+  for (std::ptrdiff_t next = 0; next < width; next += kLanes) {
+    const std::ptrdiff_t x = std::min(next, width - kLanes);  // The last vector overlaps, and ends with the row.
+    std::array<Line, 4> lines;
+    if (pixel_bytes == 3) {
+      hn::LoadInterleaved3(kU8, pixels + 3 * x, lines[0], lines[1], lines[2]);
+    } else {
+      hn::LoadInterleaved4(kU8, pixels + 4 * x, lines[0], lines[1], lines[2], lines[3]);
+    }
+    for (int plane = 0; plane < 3; ++plane) hn::StoreU(lines[plane], kU8, planes[plane] + x);
+  }
+}
+
+#endif
+}  // namespace tilefeed::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,29 @@
+// How a call of `run_cpu` is shared among threads. No choice made here changes a bit of the output.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cpu/pipeline.hpp"
+
+namespace tilefeed::detail::cpu {
+
+struct Task {
+  std::size_t image = 0;
+  Band band;
+};
+
+struct Schedule {
+  std::vector<Task> tasks;
+  int threads = 1;         ///< With the caller's.
+  bool streaming = false;  ///< Whether the output bypasses the cache.
+};
+
+/// Uses fewer than `threads` threads where the work would not repay starting them.
+Schedule make_schedule(const PlanData& plan, int threads);
+
+/// The arguments must have been checked.
+void run_schedule(const Schedule& schedule, const PlanData& plan, std::span<const ImageView> images,
+                  std::span<std::byte> output);
+
+}  // namespace tilefeed::detail::cpu

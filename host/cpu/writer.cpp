@@ -1,0 +1,154 @@
+#include "cpu/writer.hpp"
+
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+namespace tilefeed::detail::cpu {
+namespace {
+
+constexpr std::array<std::uint32_t, 256> kZeroTable{};
+
+bool equals_table(const Encoder& encoder, std::size_t element) {
+  std::array<std::uint8_t, 256 + kLineBytes> samples{};
+  std::iota(samples.begin(), samples.begin() + 256, 0);
+  std::array<std::uint32_t, 256> words{};
+  const auto output = std::as_writable_bytes(std::span(words));
+  LineBuffer buffer;
+  encoder.encode(encoder.coefficients, samples.data(), 256, output.data(), buffer);
+  buffer.flush();
+  for (std::size_t i = 0; i < 256; ++i) {
+    if (std::memcmp(&output[i * element], &encoder.coefficients.table[i], element) != 0) return false;
+  }
+  return true;
+}
+
+/// For destinations whose neighbours in a row are not neighbours in memory.
+template <class Element>
+void scatter(const std::uint32_t* table, const std::uint8_t* samples, int count, std::byte* to,
+             std::int64_t stride_bytes) {
+  for (int i = 0; i < count; ++i) {
+    const auto bits = static_cast<Element>(table[samples[i]]);
+    std::memcpy(to + i * stride_bytes, &bits, sizeof bits);
+  }
+}
+
+/// How many of the `limit` coordinates from `coordinate` on differ only in their first digit.
+int run_length(const AxisStrides& axis, int coordinate, int limit) {
+  return std::min(limit, axis.inner - coordinate % axis.inner);
+}
+
+}  // namespace
+
+void LineBuffer::flush() {
+  const std::size_t end = reinterpret_cast<std::uintptr_t>(next) % kLineBytes;
+  if (end > begin) std::memcpy(next - (end - begin), &bytes[begin], end - begin);
+  begin = end;
+}
+
+Encoder choose_encoder(const Kernels& kernels, const Values& values, int channel) {
+  const double rescale = values.normalization.rescale;
+  const float mean = values.normalization.mean[channel];
+  const float std = values.normalization.std[channel];
+  const Coefficients coefficients{.scale = static_cast<float>(rescale / std),
+                                  .shift = -mean / std,
+                                  .rescale_high = static_cast<float>(rescale),
+                                  .rescale_low = static_cast<float>(rescale - static_cast<float>(rescale)),
+                                  .mean = mean,
+                                  .std = std,
+                                  .table = values.table[channel].data()};
+  for (const Formula formula : {Formula::affine, Formula::divide}) {
+    const Encoder encoder{formula, kernels.encoder(values.dtype, formula), coefficients};
+    if (equals_table(encoder, element_bytes(values.dtype))) return encoder;
+  }
+  return {Formula::table, kernels.encoder(values.dtype, Formula::table), coefficients};
+}
+
+int rows_per_block(const Destination& destination) {
+  return destination.y.inner <= kMaxWriteRows ? destination.y.inner : 1;
+}
+
+Writer::Writer(const Kernels& kernels, const PlanData& plan, bool streaming)
+    : buffer_{.streaming = streaming},
+      zeros_{Formula::affine, kernels.encoder(plan.values->dtype, Formula::affine), {.table = kZeroTable.data()}},
+      channels_(plan.channels),
+      element_bytes_(static_cast<std::int64_t>(element_bytes(plan.values->dtype))) {
+  for (int channel = 0; channel < channels_; ++channel) {
+    encoders_[channel] = choose_encoder(kernels, *plan.values, channel);
+  }
+}
+
+void Writer::write(const Placement& placement, int first, int count, const ChannelRows& rows, std::byte* output) {
+  const Destination& to = placement.destination;
+  const Rect rect = placement.rect;
+  for (int row = 0, height = 0; row < count; row += height) {
+    const int y = rect.y + first + row;
+    height = run_length(to.y, y, count - row);
+    const std::int64_t row_offset = to.offset + to.y.offset(y);
+    for (int x = 0, width = 0; x < rect.width; x += width) {
+      width = run_length(to.x, rect.x + x, rect.width - x);
+      const std::int64_t corner = row_offset + to.x.offset(rect.x + x);
+      for (int channel = 0; channel < channels_; ++channel) {
+        write_block(placement.canvas == kFillZero ? zeros_ : encoders_[channel], to,
+                    std::span(rows[channel]).subspan(row, height), x, width,
+                    output + (corner + channel * to.channel_stride) * element_bytes_);
+      }
+    }
+  }
+}
+
+// A block is the part of one channel of a tile or patch that `rows` cover.
+void Writer::write_block(const Encoder& encoder, const Destination& to, std::span<const std::uint8_t* const> rows,
+                         int x, int width, std::byte* corner) {
+  if (to.x.inner_stride == 1 && to.y.inner_stride == width && width <= kMaxGatherWidth) {
+    constexpr int kPiece = 16;
+    std::uint8_t* end = gathered_.data();
+    for (const std::uint8_t* row : rows) {
+      std::memcpy(end, row + x, kPiece);  // The next row overwrites any excess.
+      if (width > kPiece) std::memcpy(end + kPiece, row + x + kPiece, kMaxGatherWidth - kPiece);
+      end += width;
+    }
+    for (std::int64_t copy = 0; copy < to.copies; ++copy) {
+      encoder.encode(encoder.coefficients, gathered_.data(), static_cast<int>(end - gathered_.data()),
+                     corner + copy * to.copy_stride * element_bytes_, buffer_);
+    }
+    return;
+  }
+  const auto scatter_elements = element_bytes_ == 4   ? scatter<std::uint32_t>
+                                : element_bytes_ == 2 ? scatter<std::uint16_t>
+                                                      : scatter<std::uint8_t>;
+  for (std::int64_t copy = 0; copy < to.copies; ++copy) {
+    std::int64_t offset = copy * to.copy_stride;
+    for (const std::uint8_t* row : rows) {
+      std::byte* const start = corner + offset * element_bytes_;
+      if (to.x.inner_stride == 1) {
+        encoder.encode(encoder.coefficients, row + x, width, start, buffer_);
+      } else {
+        scatter_elements(encoder.coefficients.table, row + x, width, start, to.x.inner_stride * element_bytes_);
+      }
+      offset += to.y.inner_stride;
+    }
+  }
+}
+
+void Writer::fill(const Placement& placement, int first, int count, std::byte* output) {
+  std::array<std::vector<std::uint8_t>, 3> colours;
+  ChannelRows rows{};
+  for (int channel = 0; channel < channels_; ++channel) {
+    const int colour = placement.canvas == kFillColour ? placement.colour[channel] : 0;
+    colours[channel].assign(placement.rect.width + kLineBytes, static_cast<std::uint8_t>(colour));
+    rows[channel].fill(colours[channel].data());
+  }
+  for (int row = 0; row < count; row += kMaxWriteRows) {
+    write(placement, first + row, std::min(kMaxWriteRows, count - row), rows, output);
+  }
+}
+
+void Writer::finish() {
+  buffer_.flush();
+  hwy::FlushStream();
+}
+
+}  // namespace tilefeed::detail::cpu

@@ -1,0 +1,57 @@
+// The epilogue: rows of bytes become output elements, written in the order in which they lie in memory.
+#pragma once
+
+#include <span>
+
+#include "cpu/kernels.hpp"
+
+namespace tilefeed::detail::cpu {
+
+/// The most rows in one call of `Writer::write`.
+inline constexpr int kMaxWriteRows = 64;
+
+/// A pointer to each row of each channel, at the placement's left edge.
+using ChannelRows = std::array<std::array<const std::uint8_t*, kMaxWriteRows>, 3>;
+
+struct Encoder {
+  Formula formula = Formula::table;
+  Encode encode = nullptr;
+  Coefficients coefficients;
+};
+
+/// The fastest formula whose bits equal the channel's table for all 256 bytes. It points into `values`.
+Encoder choose_encoder(const Kernels& kernels, const Values& values, int channel);
+
+/// The rows that are best written together, from a multiple of this on: those of one patch, or else 1.
+int rows_per_block(const Destination& destination);
+
+/// Writes one thread's share of the output.
+class Writer {
+ public:
+  Writer(const Kernels& kernels, const PlanData& plan, bool streaming);
+
+  /// Writes the placement's rows [first, first + count) into `output`, which is its image's.
+  void write(const Placement& placement, int first, int count, const ChannelRows& rows, std::byte* output);
+
+  /// The same for a fill, with any number of rows.
+  void fill(const Placement& placement, int first, int count, std::byte* output);
+
+  /// Completes every store, so that other threads may read the output.
+  void finish();
+
+ private:
+  void write_block(const Encoder& encoder, const Destination& to, std::span<const std::uint8_t* const> rows, int x,
+                   int width, std::byte* corner);
+
+  /// Blocks up to this wide are gathered into one run, if their rows follow each other in the output.
+  static constexpr int kMaxGatherWidth = 64;
+
+  LineBuffer buffer_;
+  std::array<std::uint8_t, std::size_t{kMaxWriteRows} * kMaxGatherWidth + kLineBytes> gathered_{};
+  std::array<Encoder, 3> encoders_;
+  Encoder zeros_;
+  int channels_;
+  std::int64_t element_bytes_;
+};
+
+}  // namespace tilefeed::detail::cpu
