@@ -1,0 +1,165 @@
+// The CPU back end against the reference: on every instruction set, however the work is shared among threads.
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <bit>
+#include <future>
+
+#include "cpu/run.hpp"
+#include "support/support.hpp"
+
+namespace tilefeed::test {
+namespace {
+
+namespace cpu = detail::cpu;
+
+/// Checks that `run` writes `expected` and nothing around it, `misalignment` elements past the start of a cache line.
+testing::AssertionResult writes_exactly(const Plan& plan, const Bytes& expected, int misalignment,
+                                        const std::function<void(std::span<std::byte>)>& run) {
+  constexpr std::size_t kGuardBytes = 256;
+  constexpr std::byte kPoison{0xa5};
+  const std::size_t shift = misalignment * element_bytes(plan.dtype());
+  Bytes memory(2 * kGuardBytes + shift + expected.size(), kPoison);
+  const std::size_t before = kGuardBytes - reinterpret_cast<std::uintptr_t>(memory.data()) % cpu::kLineBytes + shift;
+  const auto output = std::span(memory).subspan(before, expected.size());
+  run(output);
+  const auto intact = [&](std::span<const std::byte> guard) {
+    return std::ranges::all_of(guard, [&](std::byte value) { return value == kPoison; });
+  };
+  if (!intact(std::span(memory).first(before)) || !intact(std::span(memory).subspan(before + output.size()))) {
+    return testing::AssertionFailure() << "a byte outside the output was written";
+  }
+  const Comparison comparison = compare(plan, output, expected);
+  return comparison.equal() ? testing::AssertionSuccess() : testing::AssertionFailure() << comparison;
+}
+
+testing::AssertionResult equals_reference(const Plan& plan, const std::vector<Image>& images) {
+  return writes_exactly(plan, reference_output(plan, images), 0,
+                        [&](std::span<std::byte> output) { run_cpu(plan, views_of(images), output); });
+}
+
+/// Makes Highway choose among `targets` alone; 0 restores the machine's.
+void allow_targets(std::int64_t targets) {
+  hwy::SetSupportedTargetsForTest(targets);
+  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+}
+
+/// The instruction sets that this machine has and the kernels are compiled for.
+std::vector<std::int64_t> usable_targets() {
+  std::vector<std::int64_t> targets;
+  for (std::int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
+    allow_targets(left);
+    targets.push_back(cpu::best_kernels().target);
+  }
+  allow_targets(0);
+  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
+  return targets;
+}
+
+class CpuTarget : public testing::TestWithParam<std::int64_t> {
+ protected:
+  void SetUp() override {
+    allow_targets(GetParam());
+    ASSERT_EQ(cpu::best_kernels().target, GetParam());
+  }
+  void TearDown() override { allow_targets(0); }
+};
+
+/// `run_cpu` gives a small batch one thread and ordinary stores, so this makes the schedules of a large one.
+cpu::Schedule random_schedule(std::size_t images, Random& random) {
+  cpu::Schedule schedule{.threads = between(random, 1, 4), .streaming = between(random, 0, 1) == 1};
+  for (std::size_t image = 0; image < images; ++image) {
+    const int bands = std::array{1, 2, 3, 7, 16}[between(random, 0, 4)];
+    for (int band = 0; band < bands; ++band) schedule.tasks.push_back({image, {band, bands}});
+  }
+  return schedule;
+}
+
+TEST_P(CpuTarget, RandomBatchesEqualTheReference) {
+  const auto first_seed = static_cast<unsigned>(1000 * std::countr_zero(static_cast<std::uint64_t>(GetParam())));
+  for (unsigned seed = first_seed; seed < first_seed + 60; ++seed) {
+    const Batch batch = random_batch(seed);
+    const Bytes expected = reference_output(batch.plan, batch.images);
+    const std::vector<ImageView> views = views_of(batch.images);
+    Random random(seed);
+    ASSERT_TRUE(writes_exactly(batch.plan, expected, between(random, 0, 63),
+                               [&](std::span<std::byte> output) { run_cpu(batch.plan, views, output, 1); }))
+        << "seed " << seed;
+    const cpu::Schedule schedule = random_schedule(views.size(), random);
+    ASSERT_TRUE(writes_exactly(
+        batch.plan, expected, between(random, 0, 63),
+        [&](std::span<std::byte> output) { cpu::run_schedule(schedule, batch.plan.data(), views, output); }))
+        << "in bands, seed " << seed;
+  }
+}
+
+TEST_P(CpuTarget, RandomRecipesEqualTheReference) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    Random random(seed);
+    const int patch = std::array{2, 14, 16, 32}[between(random, 0, 3)];
+    const Recipe recipe = Recipe::smolvlm({.longest_edge = between(random, 20, 250),
+                                           .tile_size = patch * between(random, 1, 4),
+                                           .split = between(random, 0, 4) > 0,
+                                           .match = static_cast<Match>(between(random, 0, 1)),
+                                           .patch_size = patch});
+    // Neighbours of one size share a pipeline, unless one is gray.
+    const Size size{between(random, 1, 300), between(random, 1, 300)};
+    const std::vector images{random_image(size, random), random_image(size, random),
+                             random_image({between(random, 1, 300), between(random, 1, 300)}, random)};
+    const PlanOptions options{static_cast<DType>(between(random, 0, 3)), static_cast<Layout>(between(random, 1, 2))};
+    ASSERT_TRUE(equals_reference(make_plan(recipe, sizes_of(images), options), images)) << "seed " << seed;
+  }
+}
+
+// These straddle the reductions at which strips get shorter, and at which the plain kernels take over.
+TEST_P(CpuTarget, ExtremeRatiosEqualTheReference) {
+  const Recipe recipe = Recipe::smolvlm({.longest_edge = 40, .tile_size = 20});
+  for (const int side : {1, 700, 7000, 8000, 30000}) {
+    const std::vector images{noise_image({side, 9}, 1), noise_image({9, side}, 2, PixelFormat::bgra)};
+    EXPECT_TRUE(equals_reference(make_plan(recipe, sizes_of(images)), images)) << "side " << side;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, CpuTarget, testing::ValuesIn(usable_targets()),
+                         [](const auto& target) { return std::string(hwy::TargetName(target.param)); });
+
+Batch pages(const std::vector<Size>& sizes) {
+  std::vector<Image> images;
+  for (const Size size : sizes) images.push_back(noise_image(size, images.size()));
+  return {make_plan(Recipe::smolvlm({.longest_edge = 768, .tile_size = 256}), sizes), std::move(images)};
+}
+
+TEST(CpuThreads, AnyCountGivesTheSameBits) {
+  for (const Batch& batch : {pages({{900, 1100}}), pages({{620, 877}, {3, 500}, {620, 877}, {640, 200}})}) {
+    const cpu::Schedule schedule = cpu::make_schedule(batch.plan.data(), 8);
+    ASSERT_EQ(schedule.threads, 8) << "the batch is too small to test threads";
+    ASSERT_TRUE(schedule.streaming);
+    const Bytes expected = reference_output(batch.plan, batch.images);
+    for (const int threads : {0, 1, 2, 3, 8, 1000}) {
+      EXPECT_TRUE(writes_exactly(
+          batch.plan, expected, threads % 16,
+          [&](std::span<std::byte> output) { run_cpu(batch.plan, views_of(batch.images), output, threads); }))
+          << threads << " threads";
+    }
+  }
+}
+
+TEST(CpuThreads, CallsMayOverlap) {
+  std::vector<std::future<testing::AssertionResult>> calls;
+  for (int i = 0; i < 4; ++i) {
+    calls.push_back(std::async(std::launch::async, [i] {
+      const Batch batch = pages({{400, 100 + i % 2}});
+      return equals_reference(batch.plan, batch.images);
+    }));
+  }
+  for (auto& call : calls) EXPECT_TRUE(call.get());
+}
+
+TEST(CpuThreads, ANegativeCountIsRefused) {
+  const Batch batch = pages({{40, 1}});
+  Bytes output(batch.plan.output_bytes());
+  EXPECT_THAT([&] { run_cpu(batch.plan, views_of(batch.images), output, -1); }, refuses("the thread count is -1"));
+}
+
+}  // namespace
+}  // namespace tilefeed::test
