@@ -1,7 +1,8 @@
 // Compiles the kernels for each instruction set, and picks one at run time.
 #include "cpu/kernels.hpp"
 
-// What remains is AVX-512, AVX2, NEON and the portable target. The kernels need vectors of a known size.
+// What remains is AVX-512, AVX2, NEON and the baseline, which is SSE2 or the portable target by Highway's version.
+// The kernels need vectors of a known size.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels.cpp"
