@@ -39,7 +39,8 @@ find_package(Threads REQUIRED)
 # What the project's own targets share, and its users do not see.
 add_library(tilefeed_internal INTERFACE)
 target_include_directories(tilefeed_internal INTERFACE host ${PROJECT_SOURCE_DIR})
-target_link_libraries(tilefeed_internal INTERFACE fmt::fmt-header-only)
+# Header-only {fmt} would be compiled again in every file that formats a message.
+target_link_libraries(tilefeed_internal INTERFACE fmt::fmt)
 target_compile_options(tilefeed_internal INTERFACE
   # An FMA would change the bits of weights and tables.
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers>
