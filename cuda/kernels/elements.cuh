@@ -1,0 +1,66 @@
+// Vectors of resized bytes, and the output elements that they become.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <type_traits>
+
+#include "cuda/kernels/encoding.hpp"
+
+namespace tilefeed::detail {
+
+template <int kBytes>
+using Word = std::conditional_t<
+    kBytes == 16, uint4,
+    std::conditional_t<kBytes == 8, uint2,
+                       std::conditional_t<kBytes == 4, std::uint32_t,
+                                          std::conditional_t<kBytes == 2, std::uint16_t, std::uint8_t>>>>;
+
+template <DType kDType, int kCount>
+using Elements = Word<kCount * element_bytes(kDType)>;
+
+template <DType kDType>
+__device__ __forceinline__ std::uint32_t round_pair(float low, float high) {
+  if constexpr (kDType == DType::f16) {
+    const __half2_raw pair = __floats2half2_rn(low, high);
+    return pair.x | std::uint32_t{pair.y} << 16;
+  } else {
+    const __nv_bfloat162_raw pair = __floats2bfloat162_rn(low, high);
+    return pair.x | std::uint32_t{pair.y} << 16;
+  }
+}
+
+template <DType kDType, Formula kFormula, int kCount>
+__device__ __forceinline__ Elements<kDType, kCount> encode(Word<kCount> bytes, const Encoding& encoding, int channel) {
+  if constexpr (kDType == DType::u8) {
+    return bytes;
+  } else {
+    const auto value = [&](int i) {
+      std::uint32_t word;
+      if constexpr (kCount == 8) {
+        word = i < 4 ? bytes.x : bytes.y;
+      } else {
+        word = bytes;
+      }
+      return evaluate<kFormula>(__byte_perm(word, 0, 0x4044 | (i % 4) << 8), encoding, channel);
+    };
+    const auto word = [&](int i) {
+      if constexpr (kDType == DType::f32) {
+        return __float_as_uint(value(i));
+      } else {
+        return round_pair<kDType>(value(2 * i), kCount == 1 ? 0.0F : value(2 * i + 1));
+      }
+    };
+    constexpr int kBytes = sizeof(Elements<kDType, kCount>);
+    if constexpr (kBytes == 16) {
+      return {word(0), word(1), word(2), word(3)};
+    } else if constexpr (kBytes == 8) {
+      return {word(0), word(1)};
+    } else {
+      return static_cast<Elements<kDType, kCount>>(word(0));
+    }
+  }
+}
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,58 @@
+// From a resized byte to its value, by formulas that run unchanged on the host, where they are checked.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "plan/program.hpp"
+
+namespace tilefeed::detail {
+
+enum class Formula {
+  one_fma,     ///< Right only after rounding to 16 bits.
+  three_ops,   ///< Rounds the rescaled byte correctly; right if std is a power of two.
+  six_ops,     ///< Also corrects the quotient.
+  definition,  ///< Normalization's own operations: always right, and slow.
+};
+
+/// A byte at bits 16 to 23 of a float is `byte * 2^-kByteExponent`, so one byte permutation converts it.
+inline constexpr int kByteExponent = 133;
+
+/// One channel's constants, as `evaluate` uses them.
+struct Terms {
+  float scale = 0;
+  float scale_low = 0;
+  float mean = 0;
+  float std = 1;
+  float inverse = 1;
+  float bias = 0;
+};
+
+struct Encoding {
+  DType dtype = DType::f32;
+  Formula formula = Formula::definition;
+  int channels = 3;
+  std::array<Terms, 3> terms{};
+  Normalization normalization;
+};
+
+template <Formula kFormula>
+TILEFEED_HOST_DEVICE float evaluate(std::uint32_t byte_at_bit_16, const Encoding& encoding, int channel) {
+  if constexpr (kFormula == Formula::definition) {
+    const Normalization& n = encoding.normalization;
+    return (static_cast<float>((byte_at_bit_16 >> 16) * n.rescale) - n.mean[channel]) / n.std[channel];
+  } else {
+    const Terms& terms = encoding.terms[channel];
+    const auto tiny = std::bit_cast<float>(byte_at_bit_16);
+    if (kFormula == Formula::one_fma) return fmaf(tiny, terms.scale, terms.bias);
+    const float rescaled = fmaf(tiny, terms.scale, tiny * terms.scale_low);
+    if (kFormula == Formula::three_ops) return fmaf(rescaled, terms.inverse, terms.bias);
+    const float centred = rescaled - terms.mean;
+    const float quotient = centred * terms.inverse;
+    return fmaf(fmaf(-quotient, terms.std, centred), terms.inverse, quotient);
+  }
+}
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,35 @@
+// Weights as mma operands. pass.cuh shows who holds what.
+#pragma once
+
+#include "cuda/kernels/tables.hpp"
+
+namespace tilefeed::detail {
+
+/// Byte `limb` of a weight. The two low limbs are unsigned, and the top one is signed.
+TILEFEED_HOST_DEVICE constexpr std::uint32_t limb_of(std::int32_t weight, int limb) {
+  return static_cast<std::uint32_t>(weight) >> (8 * limb) & 0xff;
+}
+
+/// Word `index` of a pass's fragments, which are laid out as [group][step][limb][lane][4].
+TILEFEED_HOST_DEVICE inline std::uint32_t fragment_word(const Chain* chain, const PassTable& pass, int index) {
+  const int word = index % 4;
+  const int t = index / 4 % 4;
+  const int g = index / 16 % 8;
+  const int limb = index / 128 % kLimbs;
+  const int step = index / (128 * kLimbs) % pass.steps;
+  const Group group = table_at<Group>(chain, pass.groups)[index / (128 * kLimbs) / pass.steps];
+
+  const bool along_x = pass.axis == Axis::x;
+  const int output = group.first_output + (along_x ? 4 * (g / 2) + 2 * (word / 2) + g % 2 : g + 8 * (word % 2));
+  if (output >= pass.outputs) return 0;
+  const int first_tap = group.first_input + step * kStepInputs - table_at<int>(chain, pass.begin)[output];
+  const std::int32_t* taps = table_at<std::int32_t>(chain, pass.values) + std::int64_t{output} * pass.stride;
+  std::uint32_t bytes = 0;
+  for (int i = 0; i < 4; ++i) {
+    const int tap = first_tap + (along_x ? 16 * (word % 2) + 4 * t + i : 16 * (word / 2) + 8 * (i / 2) + 2 * t + i % 2);
+    if (tap >= 0 && tap < pass.stride) bytes |= limb_of(taps[tap], limb) << (8 * i);
+  }
+  return bytes;
+}
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,17 @@
+// The kernels, as the addresses that the runtime's launch calls take.
+#pragma once
+
+#include "tilefeed/plan.hpp"
+
+namespace tilefeed::detail {
+
+/// Takes a Launch. A block of kTileThreads runs one tile of one job's chain, on tensor cores. Needs sm_80.
+const void* tile_kernel(DType dtype);
+
+/// Takes a Launch whose chains have one pass at most. A thread makes one pixel, in blocks of kPlainThreads.
+const void* plain_kernel();
+
+/// Takes a Chain and its Job::fragments, and fills those. The grid's y is the pass; its x may be anything.
+const void* fragment_kernel();
+
+}  // namespace tilefeed::detail

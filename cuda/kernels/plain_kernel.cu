@@ -1,0 +1,74 @@
+// One thread makes one pixel straight from global memory: for fills, extreme ratios and GPUs before sm_80.
+#include "cuda/kernels/elements.cuh"
+#include "cuda/kernels/kernels.hpp"
+#include "cuda/kernels/tables.hpp"
+
+namespace tilefeed::detail {
+namespace {
+
+__device__ std::uint8_t make_sample(const Job& job, int plane, int x, int y) {
+  const Chain& chain = *job.chain;
+  if (chain.fill != 0) return chain.colour[plane];
+  const Source& source = job.source;
+  const std::uint8_t* first = source.begin + (source.blue_first ? 2 - plane : plane) * source.plane_stride;
+  if (chain.pass_count == 0) return first[y * source.row_stride + x * source.pixel_bytes];
+
+  const PassTable& pass = chain.passes[0];
+  const bool along_x = pass.axis == Axis::x;
+  const int output = along_x ? x : y;
+  const int begin = table_at<int>(&chain, pass.begin)[output];
+  const std::int32_t* taps = table_at<std::int32_t>(&chain, pass.values) + std::int64_t{output} * pass.stride;
+  const std::int64_t step = along_x ? source.pixel_bytes : source.row_stride;
+  const std::uint8_t* from = first + (along_x ? y * source.row_stride : x * source.pixel_bytes) + begin * step;
+  int sum = 1 << (kWeightBits - 1);
+  for (int tap = 0, count = min(pass.stride, pass.inputs - begin); tap < count; ++tap) {
+    sum += taps[tap] * from[tap * step];
+  }
+  return min(max(sum >> kWeightBits, 0), 255);
+}
+
+template <DType kDType>
+__device__ void store(const Job& job, std::int64_t index, std::uint8_t sample, const Encoding& encoding, int channel) {
+  reinterpret_cast<Elements<kDType, 1>*>(job.output)[index] =
+      job.chain->fill == kFillZero ? 0 : encode<kDType, Formula::definition, 1>(sample, encoding, channel);
+}
+
+__global__ void __launch_bounds__(kPlainThreads) resample_plainly(const __grid_constant__ Launch launch) {
+  const int job_index = launch.job_of(blockIdx.x);
+  const Job& job = launch.jobs[job_index];
+  const Chain& chain = *job.chain;
+  const Encoding& encoding = launch.encoding;
+  const std::int64_t pixel = std::int64_t{blockIdx.x - launch.first_block[job_index]} * kPlainThreads + threadIdx.x;
+  if (pixel >= std::int64_t{chain.size.width} * chain.size.height) return;
+  const auto y = static_cast<int>(pixel / chain.size.width);
+  const auto x = static_cast<int>(pixel - std::int64_t{y} * chain.size.width);
+
+  std::uint32_t samples = 0;  // A byte a channel.
+  for (int plane = 0; plane < chain.planes; ++plane) samples |= make_sample(job, plane, x, y) << (8 * plane);
+  if (chain.planes == 1) samples *= 0x010101;
+
+  for (int i = 0; i < chain.sink_count; ++i) {
+    const Sink& sink = chain.sinks[i];
+    const std::int64_t first = sink.to.offset + sink.to.y.offset(sink.y + y) + sink.to.x.offset(sink.x + x);
+    for (int channel = 0; channel < (sink.scratch ? chain.planes : encoding.channels); ++channel) {
+      const auto sample = static_cast<std::uint8_t>(samples >> (8 * channel));
+      for (int copy = 0; copy < sink.to.copies; ++copy) {
+        const std::int64_t index = first + channel * sink.to.channel_stride + copy * sink.to.copy_stride;
+        if (sink.scratch) {
+          job.scratch[index] = std::byte{sample};
+          continue;
+        }
+        if (encoding.dtype == DType::f32) store<DType::f32>(job, index, sample, encoding, channel);
+        if (encoding.dtype == DType::f16) store<DType::f16>(job, index, sample, encoding, channel);
+        if (encoding.dtype == DType::bf16) store<DType::bf16>(job, index, sample, encoding, channel);
+        if (encoding.dtype == DType::u8) store<DType::u8>(job, index, sample, encoding, channel);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+const void* plain_kernel() { return reinterpret_cast<const void*>(resample_plainly); }
+
+}  // namespace tilefeed::detail

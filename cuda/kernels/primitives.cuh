@@ -1,0 +1,81 @@
+// Single instructions, and the tile's shared memory.
+#pragma once
+
+#include <cstdint>
+
+#include "cuda/kernels/tables.hpp"
+
+namespace tilefeed::detail {
+
+/// Shared memory is addressed by ints, which keeps its arithmetic in 32 bits.
+template <class T>
+__device__ __forceinline__ T& shared_at(int address) {
+  return *static_cast<T*>(__cvta_shared_to_generic(static_cast<unsigned>(address)));
+}
+
+/// The shuffle tells the compiler that a warp agrees on it, and so on every branch that it decides.
+__device__ __forceinline__ unsigned warp_index() { return __shfl_sync(~0U, threadIdx.x / 32, 0); }
+
+/// One level of a tile.
+struct Buffer {
+  int base;
+  int rows;  ///< Of each plane.
+  int column_stride;
+
+  [[nodiscard]] __device__ int at(int x, int line) const { return base + (x >> 4) * column_stride + line * 16 + (x & 15); }
+};
+
+/// `value / divisor` for 0 <= value < 2^20, at a third of the cost. The half keeps the quotient off whole numbers.
+__device__ __forceinline__ int small_quotient(int value, int divisor) {
+  float inverse;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(static_cast<float>(divisor)));
+  return static_cast<int>((static_cast<float>(value) + 0.5F) * inverse);
+}
+
+/// Clamps four values to [0, 255] and packs them, `a` in the lowest byte.
+__device__ __forceinline__ std::uint32_t pack_clamped(int a, int b, int c, int d) {
+  std::uint32_t upper;
+  std::uint32_t all;
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(upper) : "r"(d), "r"(c));
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(all) : "r"(b), "r"(a), "r"(upper));
+  return all;
+}
+
+enum class SignedOperand { none, a, b };
+
+/// `sums += a * b`, for bytes: a is 16 x 32 and b is 32 x 8. Needs sm_80.
+template <SignedOperand kSigned>
+__device__ __forceinline__ void multiply_add(int4& sums, uint4 a, uint2 b) {
+#define TILEFEED_MMA(types)                                                                                   \
+  asm("mma.sync.aligned.m16n8k32.row.col.s32." types ".s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
+      : "+r"(sums.x), "+r"(sums.y), "+r"(sums.z), "+r"(sums.w)                                                \
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y))
+  if constexpr (kSigned == SignedOperand::none) TILEFEED_MMA("u8.u8");
+  if constexpr (kSigned == SignedOperand::a) TILEFEED_MMA("s8.u8");
+  if constexpr (kSigned == SignedOperand::b) TILEFEED_MMA("u8.s8");
+#undef TILEFEED_MMA
+}
+
+/// Each lane names one row of 16 bytes. Word i of lane 4g + t gets bytes 2g and 2g + 1 of rows 8i + 2t and 8i + 2t + 1.
+__device__ __forceinline__ uint4 load_transposed(int row_address) {
+  uint4 words;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+               : "r"(row_address)
+               : "memory");
+  return words;
+}
+
+__device__ __forceinline__ void prefetch_to_l2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
+
+/// Lets the next launch start its blocks as ours end, if it was queued to overlap; then waits for the one before.
+__device__ __forceinline__ void follow_earlier_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,138 @@
+// The plain data that the host hands to the kernels.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "cuda/kernels/encoding.hpp"
+#include "plan/program.hpp"
+
+namespace tilefeed::detail {
+
+inline constexpr int kMaxPasses = 5;  ///< Two resizes, and the first pass of a third.
+inline constexpr int kMaxSinks = 2;   ///< The output, and scratch for a later chain.
+inline constexpr int kMaxJobs = 32;   ///< Keeps a Launch under the 4 KB of parameters that every GPU takes.
+
+#ifndef TF_THREADS
+#define TF_THREADS 256
+#endif
+#ifndef TF_BLOCKS
+#define TF_BLOCKS 3
+#endif
+inline constexpr int kTileThreads = TF_THREADS;
+inline constexpr int kTilesPerSm = TF_BLOCKS;  ///< While one block waits for memory or a barrier, the others compute.
+inline constexpr int kPlainThreads = 256;
+
+inline constexpr int kGroupOutputs = 16;  ///< Outputs that share a window of inputs.
+inline constexpr int kStepInputs = 32;    ///< Inputs that one mma weighs.
+inline constexpr int kLimbs = 3;
+inline constexpr int kFragmentBytes = kLimbs * kGroupOutputs * kStepInputs;  ///< Of one group and step.
+inline constexpr int kWidestVector = 8;  ///< Samples that a thread emits at once.
+
+struct Range {
+  int first = 0;
+  int count = 0;
+  [[nodiscard]] TILEFEED_HOST_DEVICE constexpr int end() const { return first + count; }
+};
+
+/// One row or column of tiles. Level 0 is what a tile loads, and level i what its i-th pass leaves.
+struct Span {
+  std::array<Range, kMaxPasses + 1> levels{};
+  std::array<Range, kMaxSinks> owned{};       ///< What the tile writes to each sink; the rest of that level is halo.
+  std::array<int, kMaxPasses> first_group{};  ///< For the passes along this axis.
+};
+
+/// The outputs from `first_output` weigh the inputs from `first_input`, which is at `window` in the tile.
+struct Group {
+  int window = 0;
+  int first_input = 0;
+  int first_output = 0;
+};
+
+/// Offsets are in bytes from the Chain, except `fragments`, which is from Job::fragments.
+struct PassTable {
+  Axis axis = Axis::x;
+  int inputs = 0;
+  int outputs = 0;
+  int stride = 0;  ///< As in Weights, like `begin` and `values`.
+  int steps = 0;
+  int group_count = 0;
+  std::int64_t begin = 0;
+  std::int64_t values = 0;
+  std::int64_t groups = 0;
+  std::int64_t fragments = 0;
+};
+
+struct Sink {
+  int level = 0;
+  bool scratch = false;  ///< Scratch takes the bytes of each plane; the output takes the values of each channel.
+  int x = 0;             ///< Where the level's first sample goes in `to`.
+  int y = 0;
+  int patch_width = 0;  ///< Not 0 if each row of a narrow patch follows the one above in memory.
+  int row_offsets = 0;  ///< Where the tile's table of them is in shared memory.
+  Destination to;
+};
+
+/// Passes that run in one kernel, and where their results go. In device memory it is followed by a Span for each
+/// column of tiles, then one for each row.
+struct Chain {
+  int planes = 1;
+  int pass_count = 0;
+  int sink_count = 0;
+  int odd_buffer = 0;  ///< Even levels are at the start of shared memory, and odd ones here.
+  Size size;           ///< Of the last level.
+  int fill = 0;        ///< kFillColour or kFillZero for a chain that reads nothing.
+  std::array<int, 3> colour{};
+  std::array<PassTable, kMaxPasses> passes{};
+  std::array<Sink, kMaxSinks> sinks{};
+};
+
+template <class T>
+TILEFEED_HOST_DEVICE const T* table_at(const Chain* chain, std::int64_t offset) {
+  return reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(chain) + offset);
+}
+
+/// A level in shared memory is columns of 16 bytes by all lines, a line being one row of one plane. The odd multiple
+/// of 16 between columns lets a warp walk along either axis with no bank conflict.
+TILEFEED_HOST_DEVICE constexpr int column_stride_bytes(int lines) { return ((lines + 15) & ~15) * 16 + 16; }
+
+/// Pixels at [begin, end), none of whose bytes a kernel reads outside.
+struct Source {
+  const std::uint8_t* begin = nullptr;
+  const std::uint8_t* end = nullptr;
+  std::int64_t plane_stride = 0;  ///< 1 if the planes are interleaved.
+  std::int64_t row_stride = 0;
+  std::uint8_t pixel_bytes = 1;
+  bool blue_first = false;
+  bool padded = false;  ///< Every row starts and ends at a multiple of 16 bytes.
+};
+
+/// One chain of one image.
+struct Job {
+  const Chain* chain = nullptr;
+  const std::byte* fragments = nullptr;
+  Source source;
+  std::byte* output = nullptr;
+  std::byte* scratch = nullptr;
+  int tile_columns = 0;
+  int vector = 1;  ///< Elements that the output takes in one aligned store.
+};
+
+struct Launch {
+  Encoding encoding;
+  int job_count = 0;
+  std::array<int, kMaxJobs + 1> first_block{};  ///< Of each job, and the end of the last.
+  std::array<Job, kMaxJobs> jobs{};
+
+  [[nodiscard]] TILEFEED_HOST_DEVICE int job_of(int block) const {
+    int job = 0;
+    for (int step = kMaxJobs / 2; step > 0; step /= 2) {
+      if (job + step < job_count && first_block[job + step] <= block) job += step;
+    }
+    return job;
+  }
+};
+static_assert(sizeof(Launch) <= 4096);
+
+}  // namespace tilefeed::detail

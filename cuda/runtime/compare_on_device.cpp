@@ -1,0 +1,50 @@
+#include <algorithm>
+#include <bit>
+
+#include "cuda/kernels/compare_kernel.hpp"
+#include "cuda/runtime/handles.hpp"
+#include "plan/arguments.hpp"
+#include "plan/comparison.hpp"
+#include "tilefeed/cuda.hpp"
+
+namespace tilefeed {
+
+Comparison compare_on_device(const Plan& plan, std::span<const std::byte> actual, std::span<const std::byte> expected,
+                             CUstream_st* stream) {
+  using detail::check;
+  constexpr std::int64_t kMostBlocks = 1024;  // Enough to fill any GPU.
+  detail::check_output(plan.data(), actual, "the actual tensor");
+  detail::check_output(plan.data(), expected, "the expected tensor");
+  if (const auto reason = cuda_unavailable_reason()) throw CudaError(*reason);
+  int device = detail::location_of(actual.data());
+  if (device < 0) check(cudaGetDevice(&device), "finding the current GPU");
+  const detail::DeviceGuard guard(device);
+  detail::check_on_device(actual.data(), device, "the actual tensor");
+  detail::check_on_device(expected.data(), device, "the expected tensor");
+
+  detail::Differences found;
+  DeviceBuffer result(sizeof found, device);
+  result.upload(std::as_bytes(std::span(&found, 1)), stream);
+  const std::size_t element = element_bytes(plan.dtype());
+  auto count = static_cast<std::int64_t>(plan.output_bytes() / element);
+  std::array<const std::byte*, 3> pointers{actual.data(), expected.data(), result.span().data()};
+  std::array<void*, 4> arguments{&pointers[0], &pointers[1], &count, &pointers[2]};
+  const dim3 grid(std::min(count / detail::kCompareThreads + 1, kMostBlocks));
+  check(cudaLaunchKernel(detail::compare_kernel(plan.dtype()), grid, dim3(detail::kCompareThreads), arguments.data(), 0,
+                         stream),
+        "launching the comparison");
+  result.download(std::as_writable_bytes(std::span(&found, 1)), stream);
+  if (found.count == 0) return {};
+
+  const std::int64_t first = count - static_cast<std::int64_t>(found.first_from_end);
+  const auto bits_at_first = [&](std::span<const std::byte> tensor) {
+    std::uint32_t bits = 0;
+    check(cudaMemcpyAsync(&bits, tensor.data() + first * element, element, cudaMemcpyDefault, stream), "reading a value");
+    check(cudaStreamSynchronize(stream), "waiting for the GPU");
+    return bits;
+  };
+  return {static_cast<std::int64_t>(found.count), std::bit_cast<float>(found.largest_bits),
+          detail::describe_difference(plan.data(), first, bits_at_first(actual), bits_at_first(expected))};
+}
+
+}  // namespace tilefeed

@@ -1,0 +1,131 @@
+#include "cuda/schedule/chains.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace tilefeed::detail {
+namespace {
+
+constexpr double kChainCost = 150e3;  // A share of one more launch, in Tiling's unit.
+constexpr double kPlainCost = 1e15;   // Only where nothing else will do.
+constexpr int kLargestGranule = 64;
+
+struct Piece {
+  ChainShape shape;
+  std::optional<Size> tile;
+};
+
+struct Cut {
+  std::vector<Piece> pieces;
+  double cost = std::numeric_limits<double>::infinity();
+  bool wasteful = true;
+};
+
+/// The cheapest way to run `shape`, whole or in pieces. A fork stays with the level that it comes from.
+Cut cut(const ChainShape& shape, int shared_bytes) {
+  Cut best;
+  if (const std::optional<Tiling> tiling = choose_tiling(shape, shared_bytes)) {
+    best = {{{shape, tiling->tile}}, tiling->cost + kChainCost, tiling->wasteful};
+  } else if (shape.passes.size() <= 1 && !shape.forks) {
+    best = {{{shape, std::nullopt}}, kPlainCost};
+  }
+  for (int level = 1; best.wasteful && level < shape.tiled_level(); ++level) {
+    const auto middle = shape.passes.begin() + level;
+    ChainShape tail = shape;
+    tail.input = shape.size_at(level);
+    tail.passes = {middle, shape.passes.end()};
+    tail.reads_scratch = true;
+    Cut pieces = cut({shape.input, {shape.passes.begin(), middle}, shape.planes, shape.reads_scratch, true}, shared_bytes);
+    const Cut rest = cut(tail, shared_bytes);
+    pieces.pieces.insert(pieces.pieces.end(), rest.pieces.begin(), rest.pieces.end());
+    pieces.cost += rest.cost;
+    pieces.wasteful = pieces.wasteful || rest.wasteful;
+    if (pieces.cost < best.cost) best = std::move(pieces);
+  }
+  return best;
+}
+
+Size size_of(const Rect& rect) { return {rect.width, rect.height}; }
+
+class Planner {
+ public:
+  Planner(const ImageProgram& program, int planes, int shared_bytes)
+      : canvases_(program.canvases), planes_(planes), shared_bytes_(shared_bytes), inputs_(canvases_.size()) {
+    std::vector<std::optional<Placement>> placements(canvases_.size());
+    for (const Placement& placement : program.placements) {
+      if (placement.canvas >= 0) {
+        placements[placement.canvas] = placement;
+      } else {
+        plans.chains.push_back({.shape = {.input = size_of(placement.rect), .planes = 3}, .placement = placement});
+      }
+    }
+    for (std::size_t i = 0; i < canvases_.size(); ++i) add_canvas(static_cast<int>(i), placements[i]);
+  }
+
+  ChainPlans plans;
+
+ private:
+  void add_canvas(int index, const std::optional<Placement>& placement) {
+    const Canvas& canvas = canvases_[index];
+    std::vector<int> children;
+    for (int i = index + 1; i < static_cast<int>(canvases_.size()); ++i) {
+      if (canvases_[i].parent == index) children.push_back(i);
+    }
+    if (!placement && children.empty()) return;
+
+    ChainInput input = canvas.parent == kSource ? ChainInput{.region = canvas.region} : inputs_[index];
+    ChainShape shape{size_of(input.region), canvas.passes, planes_, input.scratch.has_value(), !children.empty()};
+    if (placement) shape.granule = {granule_of(placement->destination.x), granule_of(placement->destination.y)};
+    const Cut chosen = placement && children.size() == 1 ? cut_with_child(shape, canvases_[children[0]])
+                                                         : cut(shape, shared_bytes_);
+    for (const auto& [piece, tile] : chosen.pieces) {
+      ChainPlan& chain = plans.chains.emplace_back(ChainPlan{.input = input, .shape = piece, .tile = tile});
+      if (!piece.writes_scratch) continue;
+      const Size size = piece.size_at(piece.levels() - 1);
+      chain.scratch = {plans.scratch_bytes, size};
+      plans.scratch_bytes += round_up<std::int64_t>(chain.scratch->plane_stride() * planes_, 256);
+      input = {chain.scratch, {0, 0, size.width, size.height}, input.wave + 1};
+    }
+    plans.chains.back().placement = placement;
+    for (const int child : children) {
+      inputs_[child] = input;
+      if (plans.chains.back().shape.forks) {
+        canvases_[child].passes.erase(canvases_[child].passes.begin());
+      } else {
+        inputs_[child].region = canvases_[child].region;
+      }
+    }
+  }
+
+  /// Runs the first pass of an only child while its parent is on the chip, if that beats storing the parent.
+  [[nodiscard]] Cut cut_with_child(const ChainShape& shape, const Canvas& child) const {
+    const Size size = shape.size_at(shape.levels() - 1);
+    if (child.passes.empty() || size_of(child.region) != size) return cut(shape, shared_bytes_);
+    ChainShape forked = shape;
+    forked.passes.push_back(child.passes[0]);
+    forked.forks = true;
+    Cut together = cut(forked, shared_bytes_);
+    if (!together.wasteful) return together;
+    Cut apart = cut(shape, shared_bytes_);
+    const double first_pass = cut({size, {child.passes[0]}, planes_, true, true}, shared_bytes_).cost;
+    return together.cost < apart.cost + first_pass ? together : apart;
+  }
+
+  static int granule_of(const AxisStrides& axis) {
+    return axis.inner <= kLargestGranule && std::lcm(axis.inner, kWidestVector) <= 2 * kLargestGranule && axis.inner >= 8 ? axis.inner : 1;
+  }
+
+  std::vector<Canvas> canvases_;
+  int planes_;
+  int shared_bytes_;
+  std::vector<ChainInput> inputs_;  // Of each canvas whose parent has been planned.
+};
+
+}  // namespace
+
+ChainPlans plan_chains(const ImageProgram& program, int planes, int shared_bytes) {
+  return Planner(program, planes, shared_bytes).plans;
+}
+
+}  // namespace tilefeed::detail

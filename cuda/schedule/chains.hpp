@@ -1,0 +1,42 @@
+// Cuts an image's program into chains: as few as shared memory and the halos allow, joined through 8-bit scratch.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cuda/schedule/tiling.hpp"
+
+namespace tilefeed::detail {
+
+/// Planes in an image's scratch, each row padded to 16 bytes.
+struct ScratchImage {
+  std::int64_t offset = 0;
+  Size size;
+
+  [[nodiscard]] std::int64_t row_stride() const { return round_up(size.width, 16); }
+  [[nodiscard]] std::int64_t plane_stride() const { return row_stride() * size.height; }
+};
+
+struct ChainInput {
+  std::optional<ScratchImage> scratch;  ///< Otherwise the image.
+  Rect region;
+  int wave = 0;  ///< Chains of one wave do not depend on each other, and may share a launch.
+};
+
+struct ChainPlan {
+  ChainInput input;
+  ChainShape shape;
+  std::optional<Size> tile;             ///< Otherwise it is for the plain kernel.
+  std::optional<Placement> placement;   ///< Of the tiled level; or a fill, with no input.
+  std::optional<ScratchImage> scratch;  ///< Takes the last level.
+};
+
+struct ChainPlans {
+  std::vector<ChainPlan> chains;
+  std::int64_t scratch_bytes = 0;
+};
+
+/// With `shared_bytes` of 0, every chain is for the plain kernel.
+ChainPlans plan_chains(const ImageProgram& program, int planes, int shared_bytes);
+
+}  // namespace tilefeed::detail

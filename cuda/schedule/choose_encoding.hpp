@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cuda/kernels/encoding.hpp"
+
+namespace tilefeed::detail {
+
+/// The cheapest formula that gives every entry of the table.
+Encoding choose_encoding(const Values& values, int channels);
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,144 @@
+#include "cuda/schedule/image_tables.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <numeric>
+
+#include "cuda/schedule/spans.hpp"
+#include "plan/error.hpp"
+
+namespace tilefeed::detail {
+namespace {
+
+constexpr int kNarrowPatch = 32;  // A wider one fills whole cache lines from a single row.
+
+/// Returns where the items start.
+template <class T>
+std::int64_t append(std::vector<std::byte>& bytes, std::span<const T> items) {
+  const std::size_t offset = bytes.size();
+  const auto added = std::as_bytes(items);
+  bytes.insert(bytes.end(), added.begin(), added.end());
+  return static_cast<std::int64_t>(offset);
+}
+
+int widest_vector(const Placement& placement) {
+  const Destination& to = placement.destination;
+  if (to.x.inner_stride != 1) return 1;
+  const int run = to.x.inner == AxisStrides{}.inner ? 0 : to.x.inner;
+  const std::int64_t all = kWidestVector | run | placement.rect.x | placement.rect.width | to.offset |
+                           to.channel_stride | to.copy_stride | to.x.middle_stride | to.x.outer_stride |
+                           to.y.inner_stride | to.y.middle_stride | to.y.outer_stride;
+  return static_cast<int>(all & -all);
+}
+
+Chain describe(const ChainPlan& plan) {
+  const ChainShape& shape = plan.shape;
+  const int last = shape.levels() - 1;
+  Chain chain{.planes = shape.planes, .pass_count = last, .size = shape.size_at(last)};
+  if (const auto& placement = plan.placement) {
+    const Destination& to = placement->destination;
+    const bool narrow = to.x.inner <= kNarrowPatch && to.x.inner_stride == 1 && to.y.inner_stride == to.x.inner;
+    chain.sinks[chain.sink_count++] = {.level = shape.tiled_level(),
+                                       .x = placement->rect.x,
+                                       .y = placement->rect.y,
+                                       .patch_width = narrow ? to.x.inner : 0,
+                                       .to = to};
+    chain.fill = std::min(placement->canvas, 0);
+    chain.colour = placement->colour;
+  }
+  if (const auto& scratch = plan.scratch) {
+    chain.sinks[chain.sink_count++] = {.level = last,
+                                       .scratch = true,
+                                       .to = {.offset = scratch->offset,
+                                              .channel_stride = scratch->plane_stride(),
+                                              .x = {.inner_stride = 1},
+                                              .y = {.inner_stride = scratch->row_stride()}}};
+  }
+  return chain;
+}
+
+/// Places the two buffers and the row tables, and returns their total.
+int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span<const Span> rows) {
+  const auto most = [](std::span<const Span> spans, auto range) {
+    int count = 0;
+    for (const Span& span : spans) count = std::max(count, range(span).count);
+    return count;
+  };
+  std::array<int, 2> buffers{};
+  for (int level = 0; level <= chain.pass_count; ++level) {
+    const auto range = [level](const Span& span) { return span.levels[level]; };
+    const PassTable reader = level < chain.pass_count ? chain.passes[level] : PassTable{};
+    const int bytes = level_bytes({most(columns, range), most(rows, range)}, chain.planes, reader.axis, reader.steps);
+    buffers[level % 2] = std::max(buffers[level % 2], bytes);
+  }
+  chain.odd_buffer = buffers[0];
+  int total = buffers[0] + buffers[1];
+  for (int i = 0; i < chain.sink_count; ++i) {
+    chain.sinks[i].row_offsets = total;
+    total += 8 * most(rows, [i](const Span& span) { return span.owned[i]; });
+  }
+  return total;
+}
+
+void add_chain(const ChainPlan& plan, ImageTables& tables) {
+  Chain chain = describe(plan);
+  std::vector<std::shared_ptr<const Weights>> weights;
+  for (const Pass& pass : plan.shape.passes) weights.push_back(cached_weights(pass));
+  std::vector<Span> columns = plan.tile ? make_spans(plan, weights, Axis::x) : std::vector<Span>();
+  std::vector<Span> rows = plan.tile ? make_spans(plan, weights, Axis::y) : std::vector<Span>();
+
+  std::vector<std::byte>& bytes = tables.bytes;
+  const auto start = static_cast<std::int64_t>(bytes.size());
+  bytes.resize(start + sizeof chain + (columns.size() + rows.size()) * sizeof(Span));
+  for (int i = 0; i < chain.pass_count; ++i) {
+    const Pass& pass = plan.shape.passes[i];
+    const Groups groups = make_groups(pass.axis == Axis::x ? columns : rows, i, pass.axis, *weights[i]);
+    chain.passes[i] = {.axis = pass.axis,
+                       .inputs = pass.in,
+                       .outputs = pass.count,
+                       .stride = weights[i]->stride,
+                       .steps = groups.steps,
+                       .group_count = static_cast<int>(groups.all.size()),
+                       .begin = append<int>(bytes, weights[i]->begin) - start,
+                       .values = append<std::int32_t>(bytes, weights[i]->values) - start,
+                       .groups = append<Group>(bytes, groups.all) - start,
+                       .fragments = tables.fragment_bytes};
+    tables.fragment_bytes += std::ssize(groups.all) * groups.steps * kFragmentBytes;
+  }
+  bytes.resize(round_up<std::size_t>(bytes.size(), 256));
+
+  const std::int64_t blocks =
+      plan.tile ? std::ssize(columns) * std::ssize(rows)
+                : ceil_div<std::int64_t>(std::int64_t{chain.size.width} * chain.size.height, kPlainThreads);
+  if (blocks > std::numeric_limits<int>::max() / kMaxJobs) {
+    refuse("a canvas of {}x{} is too large for the GPU", chain.size.width, chain.size.height);
+  }
+  tables.steps.push_back({.input = plan.input,
+                          .tiled = plan.tile.has_value(),
+                          .pass_count = chain.pass_count,
+                          .tile_columns = static_cast<int>(columns.size()),
+                          .blocks = static_cast<int>(blocks),
+                          .shared_bytes = plan.tile ? lay_out_shared_memory(chain, columns, rows) : 0,
+                          .vector = plan.placement ? widest_vector(*plan.placement) : 1,
+                          .chain_offset = start});
+  if (std::getenv("TF_SHOW") && plan.tile) {
+    std::printf("  [in %dx%d p%d tile %dx%d blocks %d smem %d fork %d:", plan.shape.input.width, plan.shape.input.height, chain.planes, plan.tile->width, plan.tile->height, (int)blocks, tables.steps.back().shared_bytes, plan.shape.forks);
+    for (int i = 0; i < chain.pass_count; ++i) std::printf(" %c%d/%d", "HV"[(int)chain.passes[i].axis], chain.passes[i].outputs, chain.passes[i].steps);
+    std::printf("]\n");
+  }
+  std::memcpy(bytes.data() + start, &chain, sizeof chain);
+  std::copy(rows.begin(), rows.end(),
+            std::copy(columns.begin(), columns.end(), reinterpret_cast<Span*>(bytes.data() + start + sizeof chain)));
+}
+
+}  // namespace
+
+ImageTables make_tables(const ImageProgram& program, int planes, int shared_bytes) {
+  const ChainPlans plans = plan_chains(program, planes, shared_bytes);
+  ImageTables tables{.scratch_bytes = plans.scratch_bytes};
+  for (const ChainPlan& chain : plans.chains) add_chain(chain, tables);
+  return tables;
+}
+
+}  // namespace tilefeed::detail

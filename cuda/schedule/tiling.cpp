@@ -1,0 +1,206 @@
+#include "cuda/schedule/tiling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+
+#include "plan/filters.hpp"
+
+namespace tilefeed::detail {
+namespace {
+
+double knob(const char* name, double fallback) { return std::getenv(name) ? std::atof(std::getenv(name)) : fallback; }
+
+// Warp instructions, from the SASS.
+constexpr double kWarps = kTileThreads / 32.0;
+constexpr double kTileCost = 250 * kWarps;
+constexpr double kStageCost = 100 * kWarps;
+constexpr double kBlockCost = 33;  // 16 x 16 samples, without their steps.
+constexpr double kStepCost = 12;
+constexpr double kStreamedStepCost = 24;
+constexpr double kFragmentCost = 100;
+constexpr double kLoadedByteCost = 0.1;
+constexpr double kScratchByteCost = 0.2;
+constexpr double kRowCost = 6;  // A row that starts or ends inside a sector.
+/// The GPU idles as a launch drains, for longer the larger its tiles are. This makes one page fill the GPU.
+constexpr double kDrainTiles = 24;
+constexpr double kWasteful = 1.7;
+
+constexpr int kLargestSide = 1024;
+constexpr int kLargestLevel = 1 << 16;               // Fits no shared memory, and overflows nothing.
+constexpr double kMostFragmentBytes = 64.0 * 1048576;  // Beyond it an image is a sliver, and the plain kernel serves.
+
+double scale_of(const Pass& pass) { return static_cast<double>(pass.in) / pass.out; }
+double support_of(const Pass& pass) { return filter_radius(pass.filter) * std::max(scale_of(pass), 1.0); }
+
+/// At least as many as any run of `outputs` weighs.
+int inputs_under(const Pass& pass, int outputs) {
+  const double span = (outputs - 1) * scale_of(pass) + 2 * support_of(pass) + 1;
+  return static_cast<int>(std::min<double>({span, 1.0 * pass.in, kLargestLevel}));
+}
+
+int steps_of(const Pass& pass) {
+  const int skew = pass.axis == Axis::x ? 3 : 0;
+  return ceil_div(inputs_under(pass, std::min(pass.count, kGroupOutputs)) + skew, kStepInputs);
+}
+
+int along(Size size, Axis axis) { return axis == Axis::x ? size.width : size.height; }
+
+/// Upper bounds on what tiles of one side hold along one axis.
+struct Extents {
+  int side = 0;
+  int tiles = 0;
+  std::array<int, kMaxPasses + 1> levels{};
+};
+
+Extents extents_of(const ChainShape& shape, Axis axis, int side) {
+  const int tiled = shape.tiled_level();
+  const int whole = along(shape.size_at(tiled), axis);
+  Extents extents{.side = side, .tiles = ceil_div(whole, side)};
+  int count = extents.levels[shape.levels() - 1] = std::min(side, whole);
+  if (shape.forks && shape.passes.back().axis == axis) {
+    const Pass& fork = shape.passes.back();
+    const double scale = scale_of(fork);
+    const int unit = axis == Axis::x ? kWidestVector : 1;
+    const bool shares_edges = fork.first == 0 && fork.in % fork.out == 0 && side % (unit * (fork.in / fork.out)) == 0;
+    const double reach = support_of(fork) - scale / 2 + (shares_edges ? 0 : unit * scale / 2 + 1);
+    const auto halo = static_cast<int>(std::ceil(std::min<double>(reach, kLargestLevel)));
+    count = std::min(side + round_up(halo, unit) + halo, whole);
+    extents.levels[tiled + 1] =
+        static_cast<int>(std::min<double>({side / scale + (shares_edges ? 0 : unit + 1), 1.0 * fork.count, kLargestLevel}));
+  }
+  for (int level = tiled; level >= 0; --level) {
+    extents.levels[level] = count;
+    if (level > 0 && shape.passes[level - 1].axis == axis) count = inputs_under(shape.passes[level - 1], count);
+  }
+  if (axis == Axis::x && shape.reads_scratch && count < shape.input.width && (count != side || side % 16 != 0)) {
+    for (int level = 0; level < shape.levels(); ++level) {  // Loads start at a multiple of 16.
+      extents.levels[level] += 15;
+      if (level + 1 < shape.levels() && shape.passes[level].axis == axis) break;
+    }
+  }
+  return extents;
+}
+
+/// Multiples of a step, further apart as they grow, up to the whole axis.
+std::vector<Extents> candidates(const ChainShape& shape, Axis axis) {
+  const int granule = along(shape.granule, axis);
+  const int step = granule > 1 ? std::lcm(granule, axis == Axis::x ? kWidestVector : 1) : axis == Axis::x ? 16 : 8;
+  const int forced = shape.reads_scratch ? knob(axis == Axis::x ? "TF_W2" : "TF_H2", 0) : knob(axis == Axis::x ? "TF_W" : "TF_H", 0);
+  if (forced > 0) return {extents_of(shape, axis, forced)};
+  std::vector<Extents> all;
+  for (int side = step; side <= kLargestSide; side += round_up(side / 24 + 1, step)) {
+    const Extents extents = extents_of(shape, axis, side);
+    if (!all.empty() && all.back().tiles == 1) break;
+    all.push_back(extents);
+  }
+  return all;
+}
+
+class Model {
+ public:
+  explicit Model(const ChainShape& shape) : shape_(shape) {
+    std::transform(shape.passes.begin(), shape.passes.end(), steps_.begin(), steps_of);
+  }
+
+  [[nodiscard]] std::int64_t shared_bytes(const Extents& x, const Extents& y) const {
+    std::array<int, 2> buffers{};
+    for (int level = 0; level < shape_.levels(); ++level) {
+      if (std::int64_t{x.levels[level] + 32} * (y.levels[level] + 16) > 1 << 20) return INT64_MAX;
+      const Axis axis = level + 1 < shape_.levels() ? shape_.passes[level].axis : Axis::x;
+      const int bytes = level_bytes({x.levels[level], y.levels[level]}, shape_.planes, axis, steps_[level]);
+      buffers[level % 2] = std::max(buffers[level % 2], bytes);
+    }
+    const int sink_rows = y.levels[shape_.tiled_level()] + y.levels[shape_.levels() - 1];
+    return buffers[0] + buffers[1] + 8 * sink_rows;
+  }
+
+  [[nodiscard]] double cost(const Extents& x, const Extents& y) const {
+    const int planes = shape_.planes;
+    double work = y.levels[0] * (planes * x.levels[0] * kLoadedByteCost + kRowCost);
+    for (int level = 1; level < shape_.levels(); ++level) {
+      const int columns = ceil_div(x.levels[level], 16);
+      const int rows = y.levels[level];
+      const bool along_x = shape_.passes[level - 1].axis == Axis::x;
+      const int groups = along_x ? columns : ceil_div(rows, 16);
+      const int blocks = groups * (along_x ? ceil_div(planes * rows, 16) : planes * columns);
+      work += round_up(blocks, kTileThreads / 32) * block_cost(level - 1) + groups * steps_[level - 1] * kFragmentCost;
+    }
+    work += y.side * planes * kRowCost;
+    const double fixed = kTileCost + shape_.levels() * kStageCost;
+    const Size whole = shape_.size_at(shape_.tiled_level());
+    const double full_tiles = std::max(1.0 * whole.width / x.side, 1.0) * std::max(1.0 * whole.height / y.side, 1.0);
+    return full_tiles * work + 1.0 * x.tiles * y.tiles * fixed + kDrainTiles * (work + fixed) + scratch_cost();
+  }
+
+  /// With no halo and no overhead.
+  [[nodiscard]] double least_cost() const {
+    double cost = samples(0) * kLoadedByteCost + scratch_cost();
+    for (int level = 1; level < shape_.levels(); ++level) cost += samples(level) / 256 * block_cost(level - 1);
+    return cost;
+  }
+
+  [[nodiscard]] bool fragments_fit(const Extents& x, const Extents& y) const {
+    double bytes = 0;
+    for (int level = 1; level < shape_.levels(); ++level) {
+      const Extents& extents = shape_.passes[level - 1].axis == Axis::x ? x : y;
+      bytes += 1.0 * extents.tiles * ceil_div(extents.levels[level], kGroupOutputs) * steps_[level - 1] * kFragmentBytes;
+    }
+    return bytes <= kMostFragmentBytes;
+  }
+
+ private:
+  [[nodiscard]] double samples(int level) const {
+    const Size size = shape_.size_at(level);
+    return 1.0 * size.width * size.height * shape_.planes;
+  }
+  [[nodiscard]] double scratch_cost() const {
+    return shape_.writes_scratch ? samples(shape_.levels() - 1) * kScratchByteCost : 0;
+  }
+  [[nodiscard]] double block_cost(int pass) const {
+    return kBlockCost + steps_[pass] * (steps_[pass] > 3 ? kStreamedStepCost : kStepCost);
+  }
+
+  const ChainShape& shape_;
+  std::array<int, kMaxPasses + 1> steps_{};
+};
+
+}  // namespace
+
+Size ChainShape::size_at(int level) const {
+  Size size = input;
+  for (int i = 0; i < level; ++i) (passes[i].axis == Axis::x ? size.width : size.height) = passes[i].count;
+  return size;
+}
+
+int level_bytes(Size size, int planes, Axis axis, int steps) {
+  const int window = steps * kStepInputs;
+  const int columns = ceil_div(std::max(size.width, axis == Axis::x ? window : 0), 16);
+  // A window along y that is longer than the plane runs on into the next lines, and past the last.
+  const int overrun = axis == Axis::y ? window * 16 : 0;
+  return columns * column_stride_bytes(planes * size.height) + overrun;
+}
+
+std::optional<Tiling> choose_tiling(const ChainShape& shape, int shared_bytes) {
+  if (shape.levels() > kMaxPasses + 1) return std::nullopt;
+  const Model model(shape);
+  const std::vector<Extents> widths = candidates(shape, Axis::x);
+  std::optional<Tiling> best;
+  int fitting = static_cast<int>(widths.size());
+  for (const Extents& y : candidates(shape, Axis::y)) {
+    while (fitting > 0 && model.shared_bytes(widths[fitting - 1], y) > shared_bytes) --fitting;
+    // Wider is better but for rounding, so the widest few will do.
+    for (int i = std::max(fitting - 4, 0); i < fitting; ++i) {
+      const Extents& x = widths[i];
+      const double cost = model.cost(x, y);
+      if ((!best || cost < best->cost) && model.shared_bytes(x, y) <= shared_bytes && model.fragments_fit(x, y)) {
+        best = {{x.side, y.side}, cost};
+      }
+    }
+  }
+  if (best) best->wasteful = best->cost > knob("TF_WASTE", kWasteful) * model.least_cost();
+  return best;
+}
+
+}  // namespace tilefeed::detail

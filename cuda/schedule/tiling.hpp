@@ -1,0 +1,38 @@
+// Chooses a chain's tile size from a model of the instructions that it will run.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cuda/kernels/tables.hpp"
+
+namespace tilefeed::detail {
+
+struct ChainShape {
+  Size input;
+  std::vector<Pass> passes;
+  int planes = 1;
+  bool reads_scratch = false;
+  bool writes_scratch = false;
+  /// The last pass begins another canvas. Tiles then divide the level before it, and that level has the halo.
+  bool forks = false;
+  Size granule{1, 1};  ///< Tiles are multiples of it where they can be, so that none shares a patch with another.
+
+  [[nodiscard]] int levels() const { return static_cast<int>(passes.size()) + 1; }
+  [[nodiscard]] int tiled_level() const { return levels() - (forks ? 2 : 1); }
+  [[nodiscard]] Size size_at(int level) const;
+};
+
+struct Tiling {
+  Size tile;
+  double cost = 0;        ///< In warp instructions; traffic is counted by the instructions that take as long.
+  bool wasteful = false;  ///< Halos and part-filled blocks cost so much that another cut may be better.
+};
+
+/// The cheapest tiling whose buffers fit in `shared_bytes`, if there is one.
+std::optional<Tiling> choose_tiling(const ChainShape& shape, int shared_bytes);
+
+/// Shared memory for a level of `size`, which a pass along `axis` reads in windows of `steps` (0 if no pass does).
+int level_bytes(Size size, int planes, Axis axis, int steps);
+
+}  // namespace tilefeed::detail
