@@ -13,6 +13,7 @@ function(tilefeed_test name label)
 endfunction()
 
 add_subdirectory(cpu)
+add_subdirectory(cuda)
 add_subdirectory(golden)
 add_subdirectory(plan)
 if(TILEFEED_IO)
