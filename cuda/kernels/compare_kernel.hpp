@@ -12,7 +12,7 @@ inline constexpr int kCompareThreads = 256;
 struct Differences {
   unsigned long long count = 0;
   unsigned long long first_from_end = 0;
-  std::uint32_t largest_bits = 0;         ///< Floats that are not negative order as their bits do.
+  std::uint32_t largest_bits = 0;  ///< Floats that are not negative order as their bits do.
 };
 
 /// Takes two tensors, their count of elements as an int64, and Differences to add to. Any grid will do.

@@ -13,9 +13,9 @@ namespace tilefeed::detail {
 template <int kBytes>
 using Word = std::conditional_t<
     kBytes == 16, uint4,
-    std::conditional_t<kBytes == 8, uint2,
-                       std::conditional_t<kBytes == 4, std::uint32_t,
-                                          std::conditional_t<kBytes == 2, std::uint16_t, std::uint8_t>>>>;
+    std::conditional_t<
+        kBytes == 8, uint2,
+        std::conditional_t<kBytes == 4, std::uint32_t, std::conditional_t<kBytes == 2, std::uint16_t, std::uint8_t>>>>;
 
 template <DType kDType, int kCount>
 using Elements = Word<kCount * element_bytes(kDType)>;

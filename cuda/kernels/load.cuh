@@ -16,7 +16,7 @@ namespace tilefeed::detail {
 
 /// Four pixels of red, green and blue (or blue, green and red), from their interleaved bytes.
 __device__ __forceinline__ uint3 to_planes(const std::uint32_t (&words)[3]) {
-  const std::uint32_t g0b0g1b1 = __byte_perm(words[0], words[1], 0x5241);
+  const std::uint32_t g0b0g1b1 = __byte_perm(words[0], words[1], 0x5421);
   const std::uint32_t r2g2r3g3 = __byte_perm(words[1], words[2], 0x6532);
   return {__byte_perm(words[0], r2g2r3g3, 0x6430), __byte_perm(g0b0g1b1, r2g2r3g3, 0x7520),
           __byte_perm(g0b0g1b1, words[2], 0x7431)};
@@ -61,7 +61,8 @@ __device__ void load_pixels(const Source& source, const std::uint8_t* origin, in
       for (int i = 0; i < rows * 4; ++i) {
         if (x + i % 4 >= width) continue;
         for (int plane = 0; plane < kPlanes; ++plane) {
-          shared_at<std::uint8_t>(to + plane * plane_step + i / 4 * 16 + i % 4) = from[i / 4 * stride + i % 4 * kPixelBytes + plane];
+          shared_at<std::uint8_t>(to + plane * plane_step + i / 4 * 16 + i % 4) =
+              from[i / 4 * stride + i % 4 * kPixelBytes + plane];
         }
       }
       continue;

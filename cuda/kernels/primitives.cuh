@@ -22,7 +22,9 @@ struct Buffer {
   int rows;  ///< Of each plane.
   int column_stride;
 
-  [[nodiscard]] __device__ int at(int x, int line) const { return base + (x >> 4) * column_stride + line * 16 + (x & 15); }
+  [[nodiscard]] __device__ int at(int x, int line) const {
+    return base + (x >> 4) * column_stride + line * 16 + (x & 15);
+  }
 };
 
 /// `value / divisor` for 0 <= value < 2^20, at a third of the cost. The half keeps the quotient off whole numbers.
@@ -46,9 +48,9 @@ enum class SignedOperand { none, a, b };
 /// `sums += a * b`, for bytes: a is 16 x 32 and b is 32 x 8. Needs sm_80.
 template <SignedOperand kSigned>
 __device__ __forceinline__ void multiply_add(int4& sums, uint4 a, uint2 b) {
-#define TILEFEED_MMA(types)                                                                                   \
+#define TILEFEED_MMA(types)                                                                                       \
   asm("mma.sync.aligned.m16n8k32.row.col.s32." types ".s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
-      : "+r"(sums.x), "+r"(sums.y), "+r"(sums.z), "+r"(sums.w)                                                \
+      : "+r"(sums.x), "+r"(sums.y), "+r"(sums.z), "+r"(sums.w)                                                    \
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y))
   if constexpr (kSigned == SignedOperand::none) TILEFEED_MMA("u8.u8");
   if constexpr (kSigned == SignedOperand::a) TILEFEED_MMA("s8.u8");

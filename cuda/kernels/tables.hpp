@@ -28,7 +28,7 @@ inline constexpr int kGroupOutputs = 16;  ///< Outputs that share a window of in
 inline constexpr int kStepInputs = 32;    ///< Inputs that one mma weighs.
 inline constexpr int kLimbs = 3;
 inline constexpr int kFragmentBytes = kLimbs * kGroupOutputs * kStepInputs;  ///< Of one group and step.
-inline constexpr int kWidestVector = 8;  ///< Samples that a thread emits at once.
+inline constexpr int kWidestVector = 8;                                      ///< Samples that a thread emits at once.
 
 struct Range {
   int first = 0;

@@ -73,11 +73,11 @@ __global__ void __launch_bounds__(kTileThreads, kTilesPerSm) resample_tiles(cons
       const Sink& sink = chain.sinks[next_sink];
       const Range x = tile.x.owned[next_sink];
       const Range y = tile.y.owned[next_sink];
-      emit_tile<kDType>({sink, launch.encoding, sink.scratch ? job.scratch : job.output, chain.planes,
-                         sink.scratch ? chain.planes : launch.encoding.channels, x, y.count,
-                         x.first - tile.x.levels[level].first, y.first - tile.y.levels[level].first, memory + sink.row_offsets,
-                         tile.buffer(memory, level)},
-                        job.vector);
+      emit_tile<kDType>(
+          {sink, launch.encoding, sink.scratch ? job.scratch : job.output, chain.planes,
+           sink.scratch ? chain.planes : launch.encoding.channels, x, y.count, x.first - tile.x.levels[level].first,
+           y.first - tile.y.levels[level].first, memory + sink.row_offsets, tile.buffer(memory, level)},
+          job.vector);
     }
   }
 #endif
@@ -95,9 +95,13 @@ __global__ void make_fragments(const Chain* chain, std::byte* fragments) {
 }  // namespace
 
 const void* tile_kernel(DType dtype) {
+#ifdef TF_QUICK
+  return reinterpret_cast<const void*>(dtype == DType::f32 ? resample_tiles<DType::f32> : resample_tiles<DType::bf16>);
+#else
   constexpr std::array kKernels{resample_tiles<DType::f32>, resample_tiles<DType::f16>, resample_tiles<DType::bf16>,
                                 resample_tiles<DType::u8>};
   return reinterpret_cast<const void*>(kKernels.at(static_cast<std::size_t>(dtype)));
+#endif
 }
 
 const void* fragment_kernel() { return reinterpret_cast<const void*>(make_fragments); }

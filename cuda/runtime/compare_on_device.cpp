@@ -39,7 +39,8 @@ Comparison compare_on_device(const Plan& plan, std::span<const std::byte> actual
   const std::int64_t first = count - static_cast<std::int64_t>(found.first_from_end);
   const auto bits_at_first = [&](std::span<const std::byte> tensor) {
     std::uint32_t bits = 0;
-    check(cudaMemcpyAsync(&bits, tensor.data() + first * element, element, cudaMemcpyDefault, stream), "reading a value");
+    check(cudaMemcpyAsync(&bits, tensor.data() + first * element, element, cudaMemcpyDefault, stream),
+          "reading a value");
     check(cudaStreamSynchronize(stream), "waiting for the GPU");
     return bits;
   };

@@ -88,7 +88,8 @@ void Gpu::run_chunk(std::span<const Page> pages, const Encoding& encoding, cudaS
     state.config.dynamicSmemBytes = shape.shared_bytes;
     state.config.numAttrs = !std::exchange(state.first, false) && state.overlaps && shape.tiled ? 1 : 0;
     void* argument = const_cast<Launch*>(&launch);
-    check(cudaLaunchKernelExC(&state.config, shape.tiled ? tile_kernel(launch.encoding.dtype) : plain_kernel(), &argument),
+    check(cudaLaunchKernelExC(&state.config, shape.tiled ? tile_kernel(launch.encoding.dtype) : plain_kernel(),
+                              &argument),
           "launching a kernel");
   });
 }

@@ -11,7 +11,7 @@ namespace tilefeed::detail {
 /// Plain data, which any thread may use. Every call needs `device` to be current.
 struct Gpu {
   int device = 0;
-  int tile_shared_bytes = 0;      ///< 0 without the tensor-core kernel.
+  int tile_shared_bytes = 0;       ///< 0 without the tensor-core kernel.
   bool overlaps_launches = false;  ///< A launch can set itself up while the one before drains.
 
   /// @throws CudaError if the device cannot be used.

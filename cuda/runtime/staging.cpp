@@ -8,7 +8,9 @@
 namespace tilefeed::detail {
 
 StagingRing::Slot& StagingRing::slot_with_room() {
-  const auto is_drained = [](const Slot& slot) { return slot.bytes && cudaEventQuery(slot.drained.get()) == cudaSuccess; };
+  const auto is_drained = [](const Slot& slot) {
+    return slot.bytes && cudaEventQuery(slot.drained.get()) == cudaSuccess;
+  };
   if (used_bytes_ == kSlotBytes) {
     // Pinning is slow, so the ring grows only while the device is behind.
     const std::size_t next = (current_ + 1) % slots_.size();

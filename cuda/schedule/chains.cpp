@@ -22,6 +22,8 @@ struct Cut {
   bool wasteful = true;
 };
 
+std::int64_t area(Size size) { return std::int64_t{size.width} * size.height; }
+
 /// The cheapest way to run `shape`, whole or in pieces. A fork stays with the level that it comes from.
 Cut cut(const ChainShape& shape, int shared_bytes) {
   Cut best;
@@ -31,12 +33,16 @@ Cut cut(const ChainShape& shape, int shared_bytes) {
     best = {{{shape, std::nullopt}}, kPlainCost};
   }
   for (int level = 1; best.wasteful && level < shape.tiled_level(); ++level) {
+    // Scratch stays within the size of what the chain makes, if the chain can run without it.
+    if (best.cost < kPlainCost && area(shape.size_at(level)) > area(shape.size_at(shape.tiled_level())) * 3 / 4)
+      continue;
     const auto middle = shape.passes.begin() + level;
     ChainShape tail = shape;
     tail.input = shape.size_at(level);
     tail.passes = {middle, shape.passes.end()};
     tail.reads_scratch = true;
-    Cut pieces = cut({shape.input, {shape.passes.begin(), middle}, shape.planes, shape.reads_scratch, true}, shared_bytes);
+    Cut pieces =
+        cut({shape.input, {shape.passes.begin(), middle}, shape.planes, shape.reads_scratch, true}, shared_bytes);
     const Cut rest = cut(tail, shared_bytes);
     pieces.pieces.insert(pieces.pieces.end(), rest.pieces.begin(), rest.pieces.end());
     pieces.cost += rest.cost;
@@ -77,8 +83,8 @@ class Planner {
     ChainInput input = canvas.parent == kSource ? ChainInput{.region = canvas.region} : inputs_[index];
     ChainShape shape{size_of(input.region), canvas.passes, planes_, input.scratch.has_value(), !children.empty()};
     if (placement) shape.granule = {granule_of(placement->destination.x), granule_of(placement->destination.y)};
-    const Cut chosen = placement && children.size() == 1 ? cut_with_child(shape, canvases_[children[0]])
-                                                         : cut(shape, shared_bytes_);
+    const Cut chosen =
+        placement && children.size() == 1 ? cut_with_child(shape, canvases_[children[0]]) : cut(shape, shared_bytes_);
     for (const auto& [piece, tile] : chosen.pieces) {
       ChainPlan& chain = plans.chains.emplace_back(ChainPlan{.input = input, .shape = piece, .tile = tile});
       if (!piece.writes_scratch) continue;
@@ -113,7 +119,10 @@ class Planner {
   }
 
   static int granule_of(const AxisStrides& axis) {
-    return axis.inner <= kLargestGranule && std::lcm(axis.inner, kWidestVector) <= 2 * kLargestGranule && axis.inner >= 8 ? axis.inner : 1;
+    return axis.inner <= kLargestGranule && std::lcm(axis.inner, kWidestVector) <= 2 * kLargestGranule &&
+                   axis.inner >= 8
+               ? axis.inner
+               : 1;
   }
 
   std::vector<Canvas> canvases_;

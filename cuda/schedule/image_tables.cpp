@@ -123,8 +123,11 @@ void add_chain(const ChainPlan& plan, ImageTables& tables) {
                           .vector = plan.placement ? widest_vector(*plan.placement) : 1,
                           .chain_offset = start});
   if (std::getenv("TF_SHOW") && plan.tile) {
-    std::printf("  [in %dx%d p%d tile %dx%d blocks %d smem %d fork %d:", plan.shape.input.width, plan.shape.input.height, chain.planes, plan.tile->width, plan.tile->height, (int)blocks, tables.steps.back().shared_bytes, plan.shape.forks);
-    for (int i = 0; i < chain.pass_count; ++i) std::printf(" %c%d/%d", "HV"[(int)chain.passes[i].axis], chain.passes[i].outputs, chain.passes[i].steps);
+    std::printf("  [in %dx%d p%d tile %dx%d blocks %d smem %d fork %d:", plan.shape.input.width,
+                plan.shape.input.height, chain.planes, plan.tile->width, plan.tile->height, (int)blocks,
+                tables.steps.back().shared_bytes, plan.shape.forks);
+    for (int i = 0; i < chain.pass_count; ++i)
+      std::printf(" %c%d/%d", "HV"[(int)chain.passes[i].axis], chain.passes[i].outputs, chain.passes[i].steps);
     std::printf("]\n");
   }
   std::memcpy(bytes.data() + start, &chain, sizeof chain);

@@ -28,7 +28,7 @@ constexpr double kDrainTiles = 24;
 constexpr double kWasteful = 1.7;
 
 constexpr int kLargestSide = 1024;
-constexpr int kLargestLevel = 1 << 16;               // Fits no shared memory, and overflows nothing.
+constexpr int kLargestLevel = 1 << 16;                 // Fits no shared memory, and overflows nothing.
 constexpr double kMostFragmentBytes = 64.0 * 1048576;  // Beyond it an image is a sliver, and the plain kernel serves.
 
 double scale_of(const Pass& pass) { return static_cast<double>(pass.in) / pass.out; }
@@ -67,14 +67,16 @@ Extents extents_of(const ChainShape& shape, Axis axis, int side) {
     const double reach = support_of(fork) - scale / 2 + (shares_edges ? 0 : unit * scale / 2 + 1);
     const auto halo = static_cast<int>(std::ceil(std::min<double>(reach, kLargestLevel)));
     count = std::min(side + round_up(halo, unit) + halo, whole);
-    extents.levels[tiled + 1] =
-        static_cast<int>(std::min<double>({side / scale + (shares_edges ? 0 : unit + 1), 1.0 * fork.count, kLargestLevel}));
+    extents.levels[tiled + 1] = static_cast<int>(
+        std::min<double>({side / scale + (shares_edges ? 0 : unit + 1), 1.0 * fork.count, kLargestLevel}));
   }
   for (int level = tiled; level >= 0; --level) {
     extents.levels[level] = count;
     if (level > 0 && shape.passes[level - 1].axis == axis) count = inputs_under(shape.passes[level - 1], count);
   }
-  if (axis == Axis::x && shape.reads_scratch && count < shape.input.width && (count != side || side % 16 != 0)) {
+  const bool stays_aligned = side % 16 == 0 && std::none_of(shape.passes.begin(), shape.passes.end(),
+                                                            [](const Pass& pass) { return pass.axis == Axis::x; });
+  if (axis == Axis::x && shape.reads_scratch && count < shape.input.width && !stays_aligned) {
     for (int level = 0; level < shape.levels(); ++level) {  // Loads start at a multiple of 16.
       extents.levels[level] += 15;
       if (level + 1 < shape.levels() && shape.passes[level].axis == axis) break;
@@ -87,7 +89,8 @@ Extents extents_of(const ChainShape& shape, Axis axis, int side) {
 std::vector<Extents> candidates(const ChainShape& shape, Axis axis) {
   const int granule = along(shape.granule, axis);
   const int step = granule > 1 ? std::lcm(granule, axis == Axis::x ? kWidestVector : 1) : axis == Axis::x ? 16 : 8;
-  const int forced = shape.reads_scratch ? knob(axis == Axis::x ? "TF_W2" : "TF_H2", 0) : knob(axis == Axis::x ? "TF_W" : "TF_H", 0);
+  const int forced =
+      shape.reads_scratch ? knob(axis == Axis::x ? "TF_W2" : "TF_H2", 0) : knob(axis == Axis::x ? "TF_W" : "TF_H", 0);
   if (forced > 0) return {extents_of(shape, axis, forced)};
   std::vector<Extents> all;
   for (int side = step; side <= kLargestSide; side += round_up(side / 24 + 1, step)) {
@@ -145,7 +148,8 @@ class Model {
     double bytes = 0;
     for (int level = 1; level < shape_.levels(); ++level) {
       const Extents& extents = shape_.passes[level - 1].axis == Axis::x ? x : y;
-      bytes += 1.0 * extents.tiles * ceil_div(extents.levels[level], kGroupOutputs) * steps_[level - 1] * kFragmentBytes;
+      bytes +=
+          1.0 * extents.tiles * ceil_div(extents.levels[level], kGroupOutputs) * steps_[level - 1] * kFragmentBytes;
     }
     return bytes <= kMostFragmentBytes;
   }

@@ -21,7 +21,8 @@ int recombined(std::uint32_t low, std::uint32_t middle, std::uint32_t top) {
 int weight_in_fragments(const Chain* chain, const PassTable& pass, int group, int output, int input) {
   const int within = input % kStepInputs;
   // Along y, ldmatrix and the byte permutes leave rows 2t, 2t + 1, 2t + 8 and 2t + 9 at k = 4t to 4t + 3.
-  const int k = pass.axis == Axis::x ? within : within / 16 * 16 + within % 8 / 2 * 4 + within % 16 / 8 * 2 + within % 2;
+  const int k =
+      pass.axis == Axis::x ? within : within / 16 * 16 + within % 8 / 2 * 4 + within % 16 / 8 * 2 + within % 2;
   // Along x, the sums in columns 2t and 2t + 1 of the two products are packed as outputs 4t to 4t + 3.
   const int g = pass.axis == Axis::x ? output / 4 * 2 + output % 2 : output % 8;
   const int word = pass.axis == Axis::x ? output % 4 / 2 * 2 + k / 16 : k / 16 * 2 + output / 8;
@@ -96,7 +97,8 @@ TEST(Schedule, ThreeLimbsHoldEveryWeight) {
   for (int filter = 0; filter <= 5; ++filter) {
     for (int sizes = 0; sizes < 24 * 24; ++sizes) {
       const int out = sizes % 24 * 3 + 1;
-      for (const int weight : compute_weights({Axis::x, static_cast<Filter>(filter), sizes / 24 + 1, out, 0, out}).values) {
+      for (const int weight :
+           compute_weights({Axis::x, static_cast<Filter>(filter), sizes / 24 + 1, out, 0, out}).values) {
         ASSERT_EQ(recombined(limb_of(weight, 0), limb_of(weight, 1), limb_of(weight, 2)), weight);
       }
     }
@@ -104,8 +106,8 @@ TEST(Schedule, ThreeLimbsHoldEveryWeight) {
 }
 
 TEST(Schedule, EverydayBatchesTakeThreeTensorCoreLaunchesAtMost) {
-  for (const Size size : {Size{1240, 1754}, Size{1754, 1240}, Size{2550, 3300}, Size{4032, 3024}, Size{640, 480},
-                          Size{1080, 2400}}) {
+  for (const Size size :
+       {Size{1240, 1754}, Size{1754, 1240}, Size{2550, 3300}, Size{4032, 3024}, Size{640, 480}, Size{1080, 2400}}) {
     const Plan plan = make_plan(Recipe::smolvlm(), std::array{size});
     const ImageTables tables = make_tables(*plan.data().programs[0], 3, kH100Bytes);
     const DeviceTables device{tables.steps, tables.bytes.data()};
@@ -128,9 +130,12 @@ TEST(Schedule, EverydayBatchesTakeThreeTensorCoreLaunchesAtMost) {
 
 TEST(Schedule, CommonNormalisationsGetAFastFormula) {
   const Normalization half = make_normalization({0.5, 0.5, 0.5}, {0.5, 0.5, 0.5});
-  const Normalization clip = make_normalization({0.48145466, 0.4578275, 0.40821073}, {0.26862954, 0.26130258, 0.27577711});
+  const Normalization clip =
+      make_normalization({0.48145466, 0.4578275, 0.40821073}, {0.26862954, 0.26130258, 0.27577711});
   const Normalization imagenet = make_normalization({0.485, 0.456, 0.406}, {0.229, 0.224, 0.225});
-  const auto formula = [](const Normalization& n, DType dtype) { return choose_encoding(make_values(n, dtype), 3).formula; };
+  const auto formula = [](const Normalization& n, DType dtype) {
+    return choose_encoding(make_values(n, dtype), 3).formula;
+  };
   EXPECT_EQ(formula(half, DType::f32), Formula::three_ops);
   EXPECT_EQ(formula(clip, DType::f32), Formula::six_ops);
   EXPECT_EQ(formula(imagenet, DType::f32), Formula::six_ops);
