@@ -28,9 +28,16 @@ void add_choice(CLI::App& app, const std::string& flag, Value& target,
 }
 
 void add_model_options(CLI::App& app, ModelOptions& model) {
-  app.add_option("--model", model.name, "The model whose preprocessing to reproduce")->capture_default_str();
-  add_choice(app, "--dtype", model.output.dtype, {{"f32", DType::f32}, {"f16", DType::f16}, {"bf16", DType::bf16}},
-             "The type of pixel_values");
+  app.add_option("--model", model.name, "The model whose preprocessing to reproduce: smolvlm or square")
+      ->capture_default_str();
+  add_choice(app, "--dtype", model.output.dtype,
+             {{"f32", DType::f32}, {"f16", DType::f16}, {"bf16", DType::bf16}, {"u8", DType::u8}},
+             "The type of pixel_values; u8 is the resized bytes, not normalised");
+  add_choice(app, "--layout", model.output.layout,
+             {{"native", Layout::native}, {"chw", Layout::chw}, {"patches", Layout::patches}},
+             "Planar tiles, or one row for each patch; native is the model's own");
+  app.add_option("--size", model.size, "The side of the square, for --model square (default: 512)");
+  app.add_option("--patch", model.patch, "The side of a patch (default: 16)");
   app.add_flag("--no-split", model.no_split, "One tile for each image");
   add_choice(app, "--match", model.match, {{"pillow13", Match::pillow13}, {"pillow12", Match::pillow12}},
              "The Pillow release whose bits to reproduce");

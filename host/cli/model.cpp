@@ -5,9 +5,33 @@
 namespace tilefeed::cli {
 namespace {
 
+Recipe smolvlm(const ModelOptions& options) {
+  if (options.size) detail::refuse("--size is for --model square, but the model is {}", options.name);
+  SmolVlmSettings settings{.split = !options.no_split, .match = options.match};
+  settings.patch_size = options.patch.value_or(settings.patch_size);
+  return Recipe::smolvlm(settings);
+}
+
+Recipe square(const ModelOptions& options) {
+  const SquareSettings defaults;
+  return Recipe::square(
+      {.size = options.size.value_or(defaults.size), .patch_size = options.patch.value_or(defaults.patch_size)});
+}
+
+struct Preset {
+  const char* name;
+  Recipe (*make)(const ModelOptions&);
+};
+
+constexpr std::array kPresets{Preset{"smolvlm", smolvlm}, Preset{"square", square}};
+
 Recipe recipe_for(const ModelOptions& options) {
-  if (options.name == "smolvlm") return Recipe::smolvlm({.split = !options.no_split, .match = options.match});
-  detail::refuse("unknown model \"{}\"; the models are: smolvlm", options.name);
+  std::string names;
+  for (const Preset& preset : kPresets) {
+    if (options.name == preset.name) return preset.make(options);
+    names.append(names.empty() ? "" : ", ").append(preset.name);
+  }
+  detail::refuse("unknown model \"{}\"; the models are: {}", options.name, names);
 }
 
 }  // namespace

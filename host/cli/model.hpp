@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -12,13 +13,15 @@ struct ModelOptions {
   std::string name = "smolvlm";
   Match match = Match::pillow13;
   bool no_split = false;
+  std::optional<int> size;  ///< Nothing means the model's own.
+  std::optional<int> patch;
   PlanOptions output;
 };
 
 /// Makes the plans that those flags ask for.
 class Model {
  public:
-  /// @throws std::invalid_argument if there is no such model.
+  /// @throws std::invalid_argument if there is no such model, or it refuses a flag.
   explicit Model(const ModelOptions& options);
 
   [[nodiscard]] Plan plan(std::span<const Size> sizes) const;

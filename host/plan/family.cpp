@@ -28,6 +28,10 @@ void crop_axis(Canvas& canvas, Axis axis, int first, int count) {
 
 }  // namespace
 
+void check_side(const char* name, int value) {
+  if (value < 1 || value > kMaxSide) refuse("{} is {}; it must be from 1 to {}", name, value, kMaxSide);
+}
+
 Canvas whole(int parent, Size size) {
   return {.parent = parent, .region = {0, 0, size.width, size.height}, .passes = {}, .size = size};
 }

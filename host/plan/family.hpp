@@ -44,8 +44,12 @@ struct RecipeData {
   Match match = Match::pillow13;
   Normalization normalization;
   int patch_size = 0;
+  Layout native_layout = Layout::chw;
   std::array<std::shared_ptr<const Values>, 4> values{};  ///< By DType. Recipe's constructor fills it.
 };
+
+/// @throws std::invalid_argument, naming the setting, if `value` is not in [1, kMaxSide].
+void check_side(const char* name, int value);
 
 /// A canvas that is the whole of its parent, before any pass.
 Canvas whole(int parent, Size size);

@@ -8,6 +8,11 @@ namespace {
 Destination grid_destination(Size tile, int cols, const TileOrder& order) {
   const std::int64_t plane = std::int64_t{tile.width} * tile.height;
   const std::int64_t whole_tile = plane * order.channels;
+  if (order.interleaved) {
+    return {.channel_stride = 1,
+            .x = {tile.width, 1, order.channels, 0, whole_tile},
+            .y = {tile.height, 1, std::int64_t{tile.width} * order.channels, 0, whole_tile * cols}};
+  }
   if (order.patch == 0) {
     return {.channel_stride = plane,
             .x = {tile.width, 1, 1, 0, whole_tile},
@@ -32,6 +37,7 @@ std::array<Rect, 4> around(Size outer, Rect inner) {
 }  // namespace
 
 std::vector<std::int64_t> tile_shape(Size tile, const TileOrder& order) {
+  if (order.interleaved) return {tile.height, tile.width, order.channels};
   if (order.patch == 0) return {order.channels, tile.height, tile.width};
   const std::int64_t patch = order.patch;
   if (tile.width % patch != 0 || tile.height % patch != 0) {

@@ -42,34 +42,42 @@ PlannedImage plan_image(const RecipeData& recipe, Size size, const TileOrder& or
 }
 
 }  // namespace
-}  // namespace detail
 
-Plan make_plan(const Recipe& recipe, std::span<const Size> sizes, const PlanOptions& options) {
-  if (sizes.empty()) detail::refuse("the batch is empty; a plan needs at least one image");
-  const detail::RecipeData& settings = recipe.data();
-  const detail::TileOrder order{.patch = options.layout == Layout::patches ? settings.patch_size : 0};
-  detail::PlanData plan{.recipe = recipe, .values = settings.values.at(static_cast<std::size_t>(options.dtype))};
+Plan plan_batch(const Recipe& recipe, std::span<const Size> sizes, const TileOrder& order, DType dtype) {
+  if (sizes.empty()) refuse("the batch is empty; a plan needs at least one image");
+  const RecipeData& settings = recipe.data();
+  PlanData plan{
+      .recipe = recipe, .values = settings.values.at(static_cast<std::size_t>(dtype)), .channels = order.channels};
 
-  std::map<std::pair<int, int>, detail::PlannedImage> by_size;
+  std::map<std::pair<int, int>, PlannedImage> by_size;
   std::int64_t tiles = 0;
   for (const Size size : sizes) {
     const auto [entry, is_new] = by_size.try_emplace({size.width, size.height});
     try {
-      if (is_new) entry->second = detail::plan_image(settings, size, order, options.dtype);
+      if (is_new) entry->second = plan_image(settings, size, order, dtype);
     } catch (const std::invalid_argument& error) {
-      detail::refuse("image {} ({}x{}): {}", plan.images.size(), size.width, size.height, error.what());
+      refuse("image {} ({}x{}): {}", plan.images.size(), size.width, size.height, error.what());
     }
     ImageInfo& info = plan.images.emplace_back(entry->second.info);
     info.tile_offset = tiles;
     info.offset_bytes = plan.output_bytes;
     tiles += info.tiles;
     plan.output_bytes += info.bytes;
-    if (plan.output_bytes > detail::kMaxOutputBytes) detail::refuse("the batch's output is more than 2^62 bytes");
+    if (plan.output_bytes > kMaxOutputBytes) refuse("the batch's output is more than 2^62 bytes");
     plan.programs.push_back(entry->second.program);
   }
-  plan.shape = detail::tile_shape(plan.images.front().tile, order);
+  plan.shape = tile_shape(plan.images.front().tile, order);
   plan.shape.insert(plan.shape.begin(), tiles);
   return Plan(std::move(plan));
+}
+
+}  // namespace detail
+
+Plan make_plan(const Recipe& recipe, std::span<const Size> sizes, const PlanOptions& options) {
+  const detail::RecipeData& settings = recipe.data();
+  const Layout layout = options.layout == Layout::native ? settings.native_layout : options.layout;
+  return detail::plan_batch(recipe, sizes, {.patch = layout == Layout::patches ? settings.patch_size : 0},
+                            options.dtype);
 }
 
 Plan::Plan(detail::PlanData data) : data_(std::make_shared<const detail::PlanData>(std::move(data))) {}

@@ -40,6 +40,9 @@ enum class Axis { x, y };
 /// A sample is `clamp((2^21 + sum(weight * input)) >> 22, 0, 255)`.
 inline constexpr int kWeightBits = 22;
 
+/// Picks the input `trunc((i + 0.5) * in / out)`. Pillow's `nearest` adds its position up, which differs on ties.
+inline constexpr auto kNearestByProduct = static_cast<Filter>(-1);
+
 /// Resamples one axis from `in` to `out` samples, and keeps the outputs [first, first + count).
 struct Pass {
   Axis axis = Axis::x;

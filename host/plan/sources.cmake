@@ -2,6 +2,7 @@ target_sources(tilefeed PRIVATE
   host/plan/arguments.cpp
   host/plan/comparison.cpp
   host/plan/families/idefics3.cpp
+  host/plan/families/stretch.cpp
   host/plan/family.cpp
   host/plan/fast_lanczos.cpp
   host/plan/layout.cpp

@@ -21,6 +21,7 @@ Weights nearest_weights(const Pass& pass) {
   double position = scale / 2;
   for (int i = 0; i < pass.first; ++i) position += scale;  // Pillow adds up; a product differs on ties.
   for (int i = 0; i < pass.count; ++i, position += scale) {
+    if (pass.filter == kNearestByProduct) position = (pass.first + i + 0.5) * pass.in / pass.out;
     weights.begin.push_back(std::min(static_cast<int>(position), pass.in - 1));
     weights.end.push_back(weights.begin.back() + 1);
   }
@@ -63,7 +64,7 @@ SharedCache& shared_cache() {
 }  // namespace
 
 Weights compute_weights(const Pass& pass) {
-  if (pass.filter == Filter::nearest) return nearest_weights(pass);
+  if (pass.filter == Filter::nearest || pass.filter == kNearestByProduct) return nearest_weights(pass);
   const double scale = static_cast<double>(pass.in) / pass.out;
   const double support = filter_radius(pass.filter) * std::max(scale, 1.0);
   Weights weights{.begin = std::vector<int>(pass.count), .end = std::vector<int>(pass.count), .values = {}};

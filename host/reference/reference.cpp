@@ -51,7 +51,8 @@ std::vector<Taps> all_taps(const Pass& pass) {
   double position = scale / 2;  // Nearest adds up its position, which differs from a product on ties.
   for (int output = 0; output < pass.first + pass.count; ++output, position += scale) {
     if (output < pass.first) continue;
-    taps.push_back(pass.filter == Filter::nearest
+    if (pass.filter == kNearestByProduct) position = (output + 0.5) * pass.in / pass.out;
+    taps.push_back(pass.filter == Filter::nearest || pass.filter == kNearestByProduct
                        ? Taps{std::min(static_cast<int>(position), pass.in - 1), {1 << kWeightBits}}
                        : filter_taps(pass, output));
   }

@@ -22,7 +22,7 @@ enum class DType { f32, f16, bf16, u8 };
 constexpr std::size_t element_bytes(DType dtype) { return dtype == DType::f32 ? 4 : dtype == DType::u8 ? 1 : 2; }
 
 enum class Layout {
-  native,   ///< As the model's Hugging Face processor gives it.
+  native,   ///< As the model's own processor gives it.
   chw,      ///< [tiles, 3, height, width].
   patches,  ///< [tiles, patches, 3 * patch * patch]: row-major patches, each in the order channel, y, x.
 };

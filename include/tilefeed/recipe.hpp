@@ -30,11 +30,22 @@ struct SmolVlmSettings {
   int patch_size = 16;  ///< The tower's; only `Layout::patches` uses it.
 };
 
+/// kopitiam's pipeline, which follows no Hugging Face processor: a nearest-neighbour stretch to a square, as patch
+/// rows.
+struct SquareSettings {
+  int size = 512;
+  int patch_size = 16;  ///< It must divide `size`.
+  std::array<double, 3> mean{0.5, 0.5, 0.5};
+  std::array<double, 3> std{0.5, 0.5, 0.5};
+};
+
 /// A model's preprocessing settings. Immutable, cheap to copy, and safe to share between threads.
 class Recipe {
  public:
   /// @throws std::invalid_argument if a setting is out of range.
   static Recipe smolvlm(const SmolVlmSettings& settings = {});
+  /// @throws std::invalid_argument if a setting is out of range, or the patch does not divide the size.
+  static Recipe square(const SquareSettings& settings = {});
 
   /// For the library's own use.
   explicit Recipe(detail::RecipeData data);

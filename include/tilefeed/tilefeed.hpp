@@ -7,4 +7,5 @@
 #include "tilefeed/image.hpp"
 #include "tilefeed/plan.hpp"
 #include "tilefeed/recipe.hpp"
+#include "tilefeed/resize.hpp"
 #include "tilefeed/version.hpp"

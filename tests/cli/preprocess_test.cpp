@@ -39,15 +39,20 @@ class Safetensors {
 };
 
 /// Against the reference back end, which the golden digests tie to transformers.
-testing::AssertionResult holds(const Bytes& actual, const std::vector<std::string>& files,
-                               const SmolVlmSettings& settings, DType dtype) {
+testing::AssertionResult holds(const Bytes& actual, const std::vector<std::string>& files, const Recipe& recipe,
+                               const PlanOptions& options) {
   std::vector<Image> images;
   for (const std::string& file : files) {
     const DecodedImage image = decode_image(file);
     images.push_back({.bytes = image.pixels, .layout = {.size = image.size, .format = image.format}});
   }
-  const Plan plan = make_plan(Recipe::smolvlm(settings), sizes_of(images), {.dtype = dtype});
+  const Plan plan = make_plan(recipe, sizes_of(images), options);
   return same_bits(plan, actual, reference_output(plan, images));
+}
+
+testing::AssertionResult holds(const Bytes& actual, const std::vector<std::string>& files,
+                               const SmolVlmSettings& settings, DType dtype) {
+  return holds(actual, files, Recipe::smolvlm(settings), PlanOptions{.dtype = dtype});
 }
 
 class Preprocess : public testing::Test {
@@ -86,6 +91,42 @@ TEST_F(Preprocess, TakesEachFlag) {
   const Bytes pixels = tensors.values<std::byte>("pixel_values");
   EXPECT_TRUE(holds(pixels, {tall}, {.split = false, .match = Match::pillow12}, DType::bf16));
   EXPECT_FALSE(holds(pixels, {tall}, {.split = false, .match = Match::pillow13}, DType::bf16));
+}
+
+TEST_F(Preprocess, WritesBytesAsPatchRows) {
+  const Outcome outcome = run_tool({"preprocess", page, "--device", "cpu", "--no-split", "--dtype", "u8", "--layout",
+                                    "patches", "--patch", "32", "-o", out});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const Safetensors tensors(out);
+  EXPECT_EQ(tensors.type("pixel_values"), "U8[1,256,3072]");
+  EXPECT_TRUE(holds(tensors.values<std::byte>("pixel_values"), {page},
+                    Recipe::smolvlm({.split = false, .patch_size = 32}), {DType::u8, Layout::patches}));
+}
+
+TEST_F(Preprocess, WritesTheSquareRecipe) {
+  const std::vector files{page, sample("gray.png")};
+  std::vector<std::string> arguments{"preprocess", files[0],  files[1], "--model", "square", "--size",
+                                     "42",         "--patch", "14",     "-o",      out};
+  ASSERT_EQ(run_tool(arguments).status, 0);
+  const Safetensors tensors(out);
+  EXPECT_EQ(tensors.type("pixel_values"), "F32[2,9,588]");
+  EXPECT_TRUE(
+      holds(tensors.values<std::byte>("pixel_values"), files, Recipe::square({.size = 42, .patch_size = 14}), {}));
+
+  arguments.insert(arguments.end(), {"--layout", "chw"});
+  ASSERT_EQ(run_tool(arguments).status, 0);
+  EXPECT_EQ(Safetensors(out).type("pixel_values"), "F32[2,3,42,42]");
+}
+
+TEST_F(Preprocess, RefusesASizeOrPatchThatCannotApply) {
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--model", "square", "--size", "100", "-o", out}),
+                     "the patch size 16 does not divide the tile of 100x100"));
+  EXPECT_TRUE(
+      failed(run_tool({"preprocess", page, "--model", "square", "--patch", "0", "-o", out}), "patch_size is 0"));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--layout", "patches", "--patch", "14", "-o", out}),
+                     "the patch size 14 does not divide"));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--size", "384", "-o", out}), "--size is for --model square"));
+  EXPECT_THAT(folder.names(), IsEmpty());
 }
 
 TEST_F(Preprocess, WritesNpyFromAPipe) {

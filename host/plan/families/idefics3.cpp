@@ -1,7 +1,8 @@
 // Idefics3 and SmolVLM: fit the longest edge, stretch to whole tiles, then the grid and a thumbnail.
+#include "plan/families/idefics3.hpp"
+
 #include <algorithm>
 
-#include "plan/error.hpp"
 #include "plan/family.hpp"
 #include "plan/values.hpp"
 
@@ -19,6 +20,8 @@ Size with_long_side(Size size, int long_side, AdjustShortSide adjust) {
   return {adjust(static_cast<int>(long_side * aspect)), long_side};
 }
 
+}  // namespace
+
 Size fit(Size size, int longest_edge) {
   const Size fitted = with_long_side(size, longest_edge, [](int side) { return std::max(side + side % 2, 1); });
   if (std::max(fitted.width, fitted.height) <= kLongestEdgeCap) return fitted;
@@ -29,6 +32,8 @@ Size whole_tiles(Size size, int tile) {
   return with_long_side(size, round_up(std::max(size.width, size.height), tile),
                         [tile](int side) { return round_up(side, tile); });
 }
+
+namespace {
 
 class Idefics3 final : public Family {
  public:
@@ -71,11 +76,10 @@ class Idefics3 final : public Family {
 }  // namespace detail
 
 Recipe Recipe::smolvlm(const SmolVlmSettings& settings) {
-  for (const auto& [name, value] :
-       {std::pair{"longest_edge", settings.longest_edge}, std::pair{"tile_size", settings.tile_size},
-        std::pair{"tokens_per_tile", settings.tokens_per_tile}, std::pair{"patch_size", settings.patch_size}}) {
-    if (value < 1 || value > kMaxSide) detail::refuse("{} is {}; it must be from 1 to {}", name, value, kMaxSide);
-  }
+  detail::check_side("longest_edge", settings.longest_edge);
+  detail::check_side("tile_size", settings.tile_size);
+  detail::check_side("tokens_per_tile", settings.tokens_per_tile);
+  detail::check_side("patch_size", settings.patch_size);
   return Recipe({.family = std::make_shared<detail::Idefics3>(settings),
                  .match = settings.match,
                  .normalization = detail::make_normalization(settings.mean, settings.std),
