@@ -58,6 +58,7 @@ set_target_properties(tilefeed PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 include(host/plan/sources.cmake)
 include(host/cpu/sources.cmake)
+include(host/blocks/sources.cmake)
 include(cuda/sources.cmake)
 target_sources(tilefeed PRIVATE host/version.cpp)
 set_source_files_properties(host/version.cpp PROPERTIES COMPILE_DEFINITIONS TILEFEED_VERSION="${PROJECT_VERSION}")

@@ -1,27 +1,10 @@
 // Every back end against what the real processors gave.
+#include "golden/backends.hpp"
 #include "golden/goldens.hpp"
 #include "support/support.hpp"
 
 namespace tilefeed::test {
 namespace {
-
-struct Backend {
-  const char* name;
-  bool needs_gpu;
-  void (*run)(const Plan&, std::span<const ImageView>, std::span<std::byte>);
-};
-
-void run_on_cpu(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output) {
-  run_cpu(plan, images, output);
-}
-
-void run_on_gpu(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output) {
-  CudaPreprocessor gpu;
-  DeviceBuffer on_device(output.size());
-  on_device.upload(output);
-  gpu.run(plan, images, on_device.span(), nullptr);
-  on_device.download(output);
-}
 
 class Golden : public testing::TestWithParam<std::tuple<Backend, DigestCase>> {};
 
@@ -35,7 +18,7 @@ TEST_P(Golden, HasTheProcessorsBits) {
   EXPECT_EQ(side_values(plan, golden.side_outputs), golden.side_outputs);
 
   const std::vector<Image> images{
-      {.bytes = make_image(golden),
+      {.bytes = make_image(golden.pattern, golden.size, golden.channels),
        .layout = {.size = golden.size, .format = golden.channels == 1 ? PixelFormat::gray : PixelFormat::rgb}}};
   Bytes output(plan.output_bytes(), std::byte{0x5a});
   backend.run(plan, views_of(images), output);
@@ -48,13 +31,9 @@ std::string case_name(const testing::TestParamInfo<Golden::ParamType>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Host, Golden,
-                         testing::Combine(testing::Values(Backend{"reference", false, run_reference},
-                                                          Backend{"cpu", false, run_on_cpu}),
-                                          testing::ValuesIn(digest_cases())),
+                         testing::Combine(testing::ValuesIn(kHostBackends), testing::ValuesIn(digest_cases())),
                          case_name);
-INSTANTIATE_TEST_SUITE_P(Gpu, Golden,
-                         testing::Combine(testing::Values(Backend{"cuda", true, run_on_gpu}),
-                                          testing::ValuesIn(digest_cases())),
+INSTANTIATE_TEST_SUITE_P(Gpu, Golden, testing::Combine(testing::Values(kGpuBackend), testing::ValuesIn(digest_cases())),
                          case_name);
 
 std::vector<int> resized_sides(const Plan& plan, detail::Axis axis) {

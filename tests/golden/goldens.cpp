@@ -16,6 +16,7 @@ namespace {
 using nlohmann::json;
 
 constexpr const char* kFolder = TILEFEED_GOLDEN_DIR;
+constexpr std::array kMatches{std::pair{"pillow13", Match::pillow13}, std::pair{"pillow12", Match::pillow12}};
 
 std::ifstream open(const std::filesystem::path& path) {
   std::ifstream file(path);
@@ -63,11 +64,10 @@ GeometryRow geometry_row(const json& row, const json& columns) {
 }  // namespace
 
 std::vector<DigestCase> digest_cases() {
-  const std::map<std::string, Match> matches{{"pillow13", Match::pillow13}, {"pillow12", Match::pillow12}};
   const std::map<std::string, DType> dtypes{{"f32", DType::f32}, {"f16", DType::f16}, {"bf16", DType::bf16}};
   std::vector<DigestCase> cases;
   for (const auto& [model_name, model] : read_models()) {
-    for (const auto& [match_name, match] : matches) {
+    for (const auto& [match_name, match] : kMatches) {
       for (const json& row : read_expected(model_name, match_name)) {
         cases.push_back({.name = fmt::format("{}_{}_{}", model_name, row.at("name").get<std::string>(), match_name),
                          .recipe = recipe_of(model, row.at("variant"), match),
@@ -101,16 +101,31 @@ std::vector<GeometryTable> geometry_tables() {
   return tables;
 }
 
-std::vector<std::uint8_t> make_image(const DigestCase& golden) {
-  const std::uint32_t width = golden.size.width;
-  std::vector<std::uint8_t> bytes(std::size_t{width} * golden.size.height * golden.channels);
-  const bool noise = golden.pattern == "noise";
+std::vector<ResizeCase> resize_cases() {
+  std::vector<ResizeCase> cases;
+  for (const auto& [match_name, match] : kMatches) {
+    for (const json& row : read_expected("resize", match_name)) {
+      cases.push_back({.match = match,
+                       .size = {row.at("size").at(0), row.at("size").at(1)},
+                       .target = {row.at("target").at(0), row.at("target").at(1)},
+                       .channels = row.at("channels"),
+                       .pattern = row.at("pattern"),
+                       .sha256 = row.at("sha256")});
+    }
+  }
+  return cases;
+}
+
+std::vector<std::uint8_t> make_image(const std::string& pattern, Size size, int channels) {
+  const std::uint32_t width = size.width;
+  std::vector<std::uint8_t> bytes(std::size_t{width} * size.height * channels);
+  const bool noise = pattern == "noise";
   for (std::size_t i = 0; i < bytes.size(); ++i) {
     if (noise) {
       const std::uint32_t mixed = (i + 1) * 0x9E3779B1U;
       bytes[i] = (mixed ^ (mixed >> 15)) * 0x85EBCA77U >> 24;
     } else {
-      const std::size_t pixel = i / golden.channels;
+      const std::size_t pixel = i / channels;
       bytes[i] = (pixel % width / 7 + pixel / width / 5) % 2 * 255;
     }
   }

@@ -27,6 +27,16 @@ struct DigestCase {
   std::string sha256;
 };
 
+/// Pillow's own `Image.resize`.
+struct ResizeCase {
+  Match match = Match::pillow13;
+  Size size;
+  Size target;
+  int channels = 3;
+  std::string pattern;
+  std::vector<std::string> sha256;  ///< By Filter.
+};
+
 struct ExpectedGeometry {
   std::int64_t tiles = 0;
   std::vector<int> resized_widths;  ///< After each resize that changes the width.
@@ -49,8 +59,10 @@ struct GeometryTable {
 std::vector<DigestCase> digest_cases();
 std::vector<GeometryTable> geometry_tables();
 
-/// Packed gray or RGB pixels: the same bytes as `make_image` in make_goldens.py.
-std::vector<std::uint8_t> make_image(const DigestCase& golden);
+std::vector<ResizeCase> resize_cases();
+
+/// Packed, interleaved pixels: the same bytes as `make_image` in make_goldens.py.
+std::vector<std::uint8_t> make_image(const std::string& pattern, Size size, int channels);
 
 /// The plan's side outputs that `expected` names.
 SideValues side_values(const Plan& plan, const SideValues& expected);

@@ -12,6 +12,8 @@ Each run writes the files for the Pillow that is installed. A file in cases/ des
     variants      named changes to the config
     geometry      how many sizes to tabulate for each variant
     cases         named images: a size, and whatever differs from CASE_DEFAULTS
+
+The name "resize" stands for no model: it records Pillow's own `Image.resize` on RESIZES, with each of FILTERS.
 """
 
 import argparse
@@ -38,6 +40,21 @@ HERE = Path(__file__).parent
 MATCHES = {"13.0.0": "pillow13", "12.3.0": "pillow12"}
 DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 CASE_DEFAULTS = {"variant": "default", "pattern": "noise", "channels": 3, "dtype": "f32", "matches": ["pillow13"]}
+MODES = {1: "L", 2: "La", 3: "RGB", 4: "CMYK"}  # Those in which Pillow resizes each channel alone.
+FILTERS = [Image.Resampling(number) for number in range(6)]
+RESIZES = [  # Pattern, channels, size, target.
+    ("noise", 3, (97, 61), (40, 33)),
+    ("noise", 3, (31, 23), (100, 57)),
+    ("edges", 3, (64, 48), (83, 48)),
+    ("noise", 1, (50, 120), (45, 37)),  # Vertical first in Pillow 13 only.
+    ("noise", 1, (3, 401), (5, 100)),  # Vertical first in both.
+    ("noise", 3, (2, 14), (7, 49)),  # Nearest lands on ties.
+    ("noise", 3, (1, 1), (5, 3)),
+    ("noise", 3, (700, 9), (1, 1)),
+    ("noise", 3, (20, 10), (20, 10)),
+    ("noise", 2, (37, 29), (19, 44)),
+    ("noise", 4, (37, 90), (50, 21)),
+]
 
 
 def make_image(pattern: str, width: int, height: int, channels: int) -> Image.Image:
@@ -50,7 +67,7 @@ def make_image(pattern: str, width: int, height: int, channels: int) -> Image.Im
         samples = (x // 7 + y // 5 + 0 * channel) % 2 * 255
     else:
         raise ValueError(f"{pattern!r} is not a pattern")
-    return Image.frombytes("L" if channels == 1 else "RGB", (width, height), samples.astype(np.uint8).tobytes())
+    return Image.frombytes(MODES[channels], (width, height), samples.astype(np.uint8).tobytes())
 
 
 def make_processor(model: Json, variant: str) -> Any:
@@ -76,6 +93,13 @@ def digest_rows(model: Json, match: str) -> Iterator[Json]:
             "side_outputs": side_outputs(model, output),
             "sha256": hashlib.sha256(tensor.view(torch.uint8).numpy()).hexdigest(),
         }
+
+
+def resize_rows() -> Iterator[Json]:
+    for pattern, channels, size, target in RESIZES:
+        image = make_image(pattern, *size, channels)
+        digests = [hashlib.sha256(image.resize(target, f).tobytes()).hexdigest() for f in FILTERS]
+        yield {"pattern": pattern, "channels": channels, "size": size, "target": target, "sha256": digests}
 
 
 def geometry_sizes(count: int) -> list[tuple[int, int]]:
@@ -157,10 +181,13 @@ def installed_match() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("models", nargs="*", help="names of files in cases/, without .json (default: all)")
-    names = parser.parse_args().models or sorted(path.stem for path in (HERE / "cases").glob("*.json"))
+    parser.add_argument("models", nargs="*", help="names of files in cases/, without .json, or resize (default: all)")
+    names = parser.parse_args().models or ["resize", *sorted(path.stem for path in (HERE / "cases").glob("*.json"))]
     match = installed_match()
     for name in names:
+        if name == "resize":
+            write_lines(HERE / "expected" / f"resize.{match}.jsonl", resize_rows())
+            continue
         model = json.loads((HERE / "cases" / f"{name}.json").read_text())
         write_lines(HERE / "expected" / f"{name}.{match}.jsonl", digest_rows(model, match))
         if match == "pillow13":  # Sizes do not depend on Pillow's version.
