@@ -5,6 +5,9 @@ add_library(tilefeed_test_support STATIC support/random_batch.cpp support/suppor
 target_include_directories(tilefeed_test_support PUBLIC .)
 target_link_libraries(tilefeed_test_support PUBLIC tilefeed tilefeed_internal GTest::gmock)
 
+# From here on, sources are mostly assertions, which take longer to optimise than to run. Loops over pixels go above.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Og>)
+
 # tilefeed_test(NAME LABEL SOURCES...): one GoogleTest program, whose cases CTest lists under LABEL.
 function(tilefeed_test name label)
   add_executable(${name} ${ARGN})
