@@ -43,6 +43,9 @@ inline constexpr int kWeightBits = 22;
 /// Picks the input `trunc((i + 0.5) * in / out)`. Pillow's `nearest` adds its position up, which differs on ties.
 inline constexpr auto kNearestByProduct = static_cast<Filter>(-1);
 
+/// Whose rules make the weights of a pass. Both are stored at kWeightBits, so no kernel can tell.
+enum class Arithmetic { pillow, torch };
+
 /// Resamples one axis from `in` to `out` samples, and keeps the outputs [first, first + count).
 struct Pass {
   Axis axis = Axis::x;
@@ -51,6 +54,7 @@ struct Pass {
   int out = 0;
   int first = 0;
   int count = 0;
+  Arithmetic arithmetic = Arithmetic::pillow;
 };
 
 inline constexpr int kSource = -1;

@@ -12,10 +12,11 @@ struct RecipeData;
 /// Pillow's resampling filters, numbered as `resample` is in a Hugging Face config.
 enum class Filter { nearest = 0, lanczos = 1, bilinear = 2, bicubic = 3, box = 4, hamming = 5 };
 
-/// The implementation whose bits to reproduce. They differ in when a resize runs its vertical pass first.
+/// The implementation whose bits to reproduce. They differ in the order of a resize's passes, and in rounding.
 enum class Match {
-  pillow13,  ///< Pillow 13.0.
-  pillow12,  ///< Pillow 12.2 and 12.3.
+  pillow13,     ///< Pillow 13.0.
+  pillow12,     ///< Pillow 12.2 and 12.3.
+  torchvision,  ///< transformers' default back end on a CPU. It has no `box` or `hamming` filter.
 };
 
 /// The settings of `Idefics3ImageProcessor`. The defaults are SmolVLM-256M's and -500M's.
