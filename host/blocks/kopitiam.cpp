@@ -1,7 +1,7 @@
 #include "tilefeed/kopitiam.hpp"
 
 #include "blocks/buffers.hpp"
-#include "plan/layout.hpp"
+#include "plan/batch.hpp"
 #include "tilefeed/resize.hpp"
 
 namespace tilefeed {
@@ -39,7 +39,7 @@ Rgb8 gray_to_rgb8(int width, int height, std::span<const std::uint8_t> gray) {
 Rgb8 resize_square(const Rgb8& image, int size) {
   const ImageView view = image.view();
   const Recipe recipe = Recipe::square({.size = size, .patch_size = 1});
-  const Plan plan = detail::plan_batch(recipe, {&view.size, 1}, {.interleaved = true}, DType::u8);
+  const Plan plan = detail::plan_batch(recipe, {&view.size, 1}, {.interleaved = true}, {.dtype = DType::u8});
   return {size, size, detail::run_to_vector<std::uint8_t>(plan, view)};
 }
 

@@ -72,10 +72,13 @@ Difference describe_difference(const PlanData& plan, std::int64_t index, std::ui
                    .image = static_cast<int>(&image - plan.images.data()),
                    .actual = bits_to_float(actual, dtype),
                    .expected = bits_to_float(expected, dtype)};
-  for (const Placement& placement : plan.programs[found.image]->placements) {
+  const std::vector<Placement>& placements = plan.programs[found.image]->placements;
+  for (const Placement& placement : placements) {
     if (!locate(placement, plan.channels, within, found)) continue;
-    const std::int64_t tile = std::int64_t{image.tile.width} * image.tile.height * plan.channels;
-    found.tile = image.tile_offset + within / (tile * placement.destination.copies);
+    const std::int64_t tile =
+        std::int64_t{image.tile.width} * image.tile.height * plan.channels * placement.destination.copies;
+    const std::int64_t padding_before = placements.front().destination.offset;
+    found.tile = image.tile_offset + within / tile - padding_before / tile;
     found.x %= image.tile.width;
     found.y %= image.tile.height;
     break;

@@ -4,6 +4,8 @@
 #include <array>
 #include <memory>
 #include <span>
+#include <string>
+#include <type_traits>
 #include <vector>
 
 #include "plan/program.hpp"
@@ -36,17 +38,68 @@ class Family {
   virtual ~Family() = default;
   /// @throws std::invalid_argument, with the cause, where the model's own processor refuses the size.
   [[nodiscard]] virtual Geometry geometry(Size source, Match match) const = 0;
+  /// Those that do not depend on padding. The plan adds the mask, and `tile_offsets` where padding is left out.
   [[nodiscard]] virtual std::vector<SideOutput> side_outputs(std::span<const ImageInfo> images) const = 0;
+};
+
+/// How the elements of one tile are ordered.
+struct TileOrder {
+  int channels = 3;
+  int patch = 0;             ///< 0 for no patches.
+  bool interleaved = false;  ///< The channel comes last, in the tile or in each patch.
+  int merge = 1;             ///< Patches come in blocks of merge x merge. Not with a grid of tiles.
+  int copies = 1;            ///< Each channel of a patch stands this many times in its row. Not with `interleaved`.
+};
+
+/// How a processor makes one tensor of its images, which is what `PlanOptions::padded` asks for. It pads with 0.0.
+enum class Padding {
+  none,              ///< [tiles, ...].
+  tiles_per_image,   ///< [images, most tiles, ...].
+  tiles_per_sample,  ///< [samples, most tiles, ...].
+  patches,           ///< [images, Batching::max_patches, patch row].
+  largest_tile,      ///< [tiles, 3, greatest height, greatest width], padded right and below.
+};
+
+/// The `pixel_attention_mask` of a padded batch.
+enum class Mask {
+  none,
+  pixels,   ///< int64 [samples, tiles, height, width].
+  tiles,    ///< bool [samples, tiles].
+  patches,  ///< int32 [images, patches].
+};
+
+struct Batching {
+  Padding padding = Padding::none;
+  Mask mask = Mask::none;
+  int max_patches = 0;
+  bool ragged = false;  ///< The tile's size follows the image's, so packed patch rows have no dimension for tiles.
 };
 
 struct RecipeData {
   std::shared_ptr<const Family> family;
   Match match = Match::pillow13;
   Normalization normalization;
-  int patch_size = 0;
-  Layout native_layout = Layout::chw;
+  int patch_size = 0;  ///< For `Layout::patches`; 0 if it is not known.
+  TileOrder native_order{};
+  Batching batching{};
   std::array<std::shared_ptr<const Values>, 4> values{};  ///< By DType. Recipe's constructor fills it.
 };
+
+/// An int64 side output from `row_of(image)`: [images] if that is a number, or [images, n] if it is an array.
+template <class RowOf>
+SideOutput per_image(std::string name, std::span<const ImageInfo> images, RowOf row_of) {
+  using Row = std::invoke_result_t<RowOf, const ImageInfo&>;
+  SideOutput output{.name = std::move(name), .shape = {std::ssize(images)}, .values = {}};
+  if constexpr (std::is_integral_v<Row>) {
+    for (const ImageInfo& image : images) output.values.push_back(row_of(image));
+  } else {
+    output.shape.push_back(std::tuple_size_v<Row>);
+    for (const ImageInfo& image : images) {
+      for (const std::int64_t value : row_of(image)) output.values.push_back(value);
+    }
+  }
+  return output;
+}
 
 /// @throws std::invalid_argument, naming the setting, if `value` is not in [1, kMaxSide].
 void check_side(const char* name, int value);

@@ -1,29 +1,34 @@
 #include "plan/layout.hpp"
 
+#include <algorithm>
+
 #include "plan/error.hpp"
 
 namespace tilefeed::detail {
 namespace {
 
 Destination grid_destination(Size tile, int cols, const TileOrder& order) {
-  const std::int64_t plane = std::int64_t{tile.width} * tile.height;
-  const std::int64_t whole_tile = plane * order.channels;
-  if (order.interleaved) {
-    return {.channel_stride = 1,
-            .x = {tile.width, 1, order.channels, 0, whole_tile},
-            .y = {tile.height, 1, std::int64_t{tile.width} * order.channels, 0, whole_tile * cols}};
+  // A tile without patches is one patch.
+  const Size patch = order.patch == 0 ? tile : Size{order.patch, order.patch};
+  const std::int64_t plane = std::int64_t{patch.width} * patch.height;
+  const std::int64_t pixel = order.interleaved ? order.channels : 1;
+  Destination to{.channel_stride = order.interleaved ? 1 : plane * order.copies,
+                 .copy_stride = order.copies > 1 ? plane : 0,
+                 .copies = order.copies,
+                 .x = {.inner = patch.width, .inner_stride = pixel},
+                 .y = {.inner = patch.height, .inner_stride = pixel * patch.width}};
+
+  // Patches lie in blocks, and blocks in a grid. A block is a tile, unless the order merges patches.
+  const Size block = order.merge > 1 ? Size{patch.width * order.merge, patch.height * order.merge} : tile;
+  if (order.patch != 0) {
+    to.x.middle = block.width / patch.width;
+    to.y.middle = block.height / patch.height;
+    to.x.middle_stride = tile_elements(patch, order);
+    to.y.middle_stride = to.x.middle_stride * to.x.middle;
   }
-  if (order.patch == 0) {
-    return {.channel_stride = plane,
-            .x = {tile.width, 1, 1, 0, whole_tile},
-            .y = {tile.height, 1, tile.width, 0, whole_tile * cols}};
-  }
-  const int patch = order.patch;
-  const std::int64_t patch_plane = std::int64_t{patch} * patch;
-  const std::int64_t whole_patch = patch_plane * order.channels;
-  return {.channel_stride = patch_plane,
-          .x = {patch, tile.width / patch, 1, whole_patch, whole_tile},
-          .y = {patch, tile.height / patch, patch, whole_patch * (tile.width / patch), whole_tile * cols}};
+  to.x.outer_stride = tile_elements(block, order);
+  to.y.outer_stride = to.x.outer_stride * cols * (tile.width / block.width);
+  return to;
 }
 
 /// The parts of `outer` above, below, left and right of `inner`. Some may be empty.
@@ -37,23 +42,28 @@ std::array<Rect, 4> around(Size outer, Rect inner) {
 }  // namespace
 
 std::vector<std::int64_t> tile_shape(Size tile, const TileOrder& order) {
-  if (order.interleaved) return {tile.height, tile.width, order.channels};
+  if (order.patch == 0 && order.interleaved) return {tile.height, tile.width, order.channels};
   if (order.patch == 0) return {order.channels, tile.height, tile.width};
   const std::int64_t patch = order.patch;
-  if (tile.width % patch != 0 || tile.height % patch != 0) {
-    refuse("the patch size {} does not divide the tile of {}x{}", patch, tile.width, tile.height);
+  const std::int64_t block = patch * order.merge;
+  if (tile.width % block != 0 || tile.height % block != 0) {
+    refuse("the {}patch size {} does not divide the tile of {}x{}", order.merge > 1 ? "merged " : "", block, tile.width,
+           tile.height);
   }
-  return {(tile.height / patch) * (tile.width / patch), order.channels * patch * patch};
+  return {(tile.height / patch) * (tile.width / patch), patch * patch * order.channels * order.copies};
 }
 
-std::vector<Placement> place(const Geometry& geometry, const TileOrder& order) {
+std::int64_t tile_elements(Size tile, const TileOrder& order) {
+  return std::int64_t{tile.width} * tile.height * order.channels * order.copies;
+}
+
+void place_frames(std::vector<Placement>& placements, const Geometry& geometry, const TileOrder& order,
+                  std::int64_t offset) {
   const Size tile = geometry.tile;
-  std::vector<Placement> placements;
-  std::int64_t offset = 0;
   for (const Frame& frame : geometry.frames) {
     Destination destination = grid_destination(tile, frame.cols, order);
     destination.offset = offset;
-    offset += destination.y.outer_stride * frame.rows;
+    offset += tile_elements(tile, order) * frame.cols * frame.rows;
 
     const Size size = geometry.canvases[frame.canvas].size;
     const Rect covered{frame.x, frame.y, size.width, size.height};
@@ -62,7 +72,17 @@ std::vector<Placement> place(const Geometry& geometry, const TileOrder& order) {
       if (rect.width > 0 && rect.height > 0) placements.push_back({frame.fill, frame.colour, rect, destination});
     }
   }
-  return placements;
+}
+
+void place_zeros(std::vector<Placement>& placements, Size tile, std::int64_t count, const TileOrder& order,
+                 std::int64_t offset) {
+  const std::int64_t most = std::max(kMaxSide / tile.height, 1);  // No placement is taller than an image can be.
+  for (std::int64_t done = 0; done < count; done += most) {
+    Destination destination = grid_destination(tile, 1, order);
+    destination.offset = offset + done * tile_elements(tile, order);
+    const int height = static_cast<int>(std::min(most, count - done)) * tile.height;
+    placements.push_back({.canvas = kFillZero, .rect = {0, 0, tile.width, height}, .destination = destination});
+  }
 }
 
 }  // namespace tilefeed::detail

@@ -135,6 +135,7 @@ struct PlanData {
   Recipe recipe;
   std::shared_ptr<const Values> values;  ///< Shared by all plans of one recipe and dtype.
   int channels = 3;                      ///< Of the output. A gray image fills them all; 1 takes gray images only.
+  bool padded = false;
   std::vector<std::int64_t> shape;
   std::size_t output_bytes = 0;
   std::vector<ImageInfo> images;

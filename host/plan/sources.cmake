@@ -1,5 +1,6 @@
 target_sources(tilefeed PRIVATE
   host/plan/arguments.cpp
+  host/plan/batch.cpp
   host/plan/comparison.cpp
   host/plan/families/idefics3.cpp
   host/plan/families/stretch.cpp
@@ -9,6 +10,7 @@ target_sources(tilefeed PRIVATE
   host/plan/plan.cpp
   host/plan/program.cpp
   host/plan/recipe.cpp
+  host/plan/side_outputs.cpp
   host/plan/values.cpp
   host/plan/weights.cpp
   host/reference/reference.cpp)

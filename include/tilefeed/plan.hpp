@@ -22,42 +22,57 @@ enum class DType { f32, f16, bf16, u8 };
 constexpr std::size_t element_bytes(DType dtype) { return dtype == DType::f32 ? 4 : dtype == DType::u8 ? 1 : 2; }
 
 enum class Layout {
-  native,   ///< As the model's own processor gives it.
-  chw,      ///< [tiles, 3, height, width].
-  patches,  ///< [tiles, patches, 3 * patch * patch]: row-major patches, each in the order channel, y, x.
+  native,   ///< The order of elements that the model's own processor gives.
+  chw,      ///< Each tile is [3, height, width].
+  patches,  ///< Each tile is [patches, 3 * patch * patch]: row-major patches, each in the order channel, y, x.
 };
 
 struct PlanOptions {
   DType dtype = DType::f32;
   Layout layout = Layout::native;
+  /// Shapes the batch as Hugging Face does, with its zeros and masks. Otherwise the images' tiles are packed.
+  bool padded = false;
+  /// For a processor that pads by sample, as Idefics3's does: `{0, 2}` is `[[], [a, b]]`. Empty means one image each.
+  std::vector<int> images_per_sample{};
 };
 
 /// What one image of a batch becomes.
 struct ImageInfo {
   Size source;
   Size resized;  ///< The image that the tiles are cut from.
-  Size tile;
+  Size tile;     ///< With its padding, if any. A model that does not split images has one tile for each.
   int rows = 0;  ///< The grid of tiles; 0 x 0 if the image is not split.
   int cols = 0;
-  int tiles = 0;            ///< The grid and the thumbnail.
-  std::int64_t tokens = 0;  ///< Image tokens in the prompt.
-  std::int64_t tile_offset = 0;
-  std::size_t offset_bytes = 0;  ///< Where its part of the output starts.
+  int tiles = 0;                 ///< The grid and the thumbnail.
+  std::int64_t tokens = 0;       ///< Image tokens in the prompt.
+  std::int64_t tile_offset = 0;  ///< The index of its first tile in the output, where tiles of padding count.
+  std::size_t offset_bytes = 0;  ///< Where its part of the output starts. Padding belongs to a neighbouring image.
   std::size_t bytes = 0;
 };
 
-/// A small integer tensor that goes with the pixels, such as `rows`.
+enum class SideType { i64, i32, boolean };
+
+constexpr std::size_t element_bytes(SideType type) { return type == SideType::i64 ? 8 : type == SideType::i32 ? 4 : 1; }
+
+/// An integer tensor that goes with the pixels, such as `image_grid_thw`, under Hugging Face's name and type.
 struct SideOutput {
   std::string name;
   std::vector<std::int64_t> shape;
-  std::vector<std::int64_t> values;
+  std::vector<std::int64_t> values;  ///< In row-major order. Each stands for `repeat` elements.
+  SideType type = SideType::i64;
+  std::int64_t repeat = 1;  ///< Above 1 only for a mask of pixels, which has one value for each tile.
+
+  [[nodiscard]] std::size_t bytes() const;
+  /// Writes the whole tensor, as `type`, to host memory.
+  /// @throws std::invalid_argument if `output` is smaller than `bytes()`.
+  void write(std::span<std::byte> output) const;
 };
 
 /// Everything about a batch that follows from its sizes. Immutable, cheap to copy, and safe to share between threads.
 class Plan {
  public:
   [[nodiscard]] DType dtype() const;
-  /// The shape of `pixel_values`, which is contiguous.
+  /// The shape of `pixel_values`, which is contiguous. Packed planar tiles of different sizes give one dimension.
   [[nodiscard]] const std::vector<std::int64_t>& shape() const;
   [[nodiscard]] std::size_t output_bytes() const;
   [[nodiscard]] const std::vector<ImageInfo>& images() const;
@@ -72,7 +87,8 @@ class Plan {
 };
 
 /// Plans a batch. Touches no pixel.
-/// @throws std::invalid_argument if the batch is empty, or the recipe refuses a size or the options.
+/// @throws std::invalid_argument if the batch is empty, or the recipe refuses a size or the options, or the
+/// samples do not add up to the batch.
 Plan make_plan(const Recipe& recipe, std::span<const Size> sizes, const PlanOptions& options = {});
 
 }  // namespace tilefeed

@@ -19,9 +19,10 @@ TEST(Plan, PacksARaggedBatch) {
   EXPECT_EQ(plan.output_bytes(), 31 * kTileBytes);
   EXPECT_THAT(plan.images().back(), FieldsAre(kA4, Size{1536, 2048}, Size{512, 512}, 4, 3, 13, 13 * 64, 18,
                                               18 * kTileBytes, 13 * kTileBytes));
-  EXPECT_THAT(plan.side_outputs(), ElementsAre(FieldsAre("rows", ElementsAre(3), ElementsAre(4, 1, 4)),
-                                               FieldsAre("cols", ElementsAre(3), ElementsAre(3, 4, 3)),
-                                               FieldsAre("tile_offsets", ElementsAre(3), ElementsAre(0, 13, 18))));
+  EXPECT_THAT(plan.side_outputs(),
+              ElementsAre(FieldsAre("rows", ElementsAre(3), ElementsAre(4, 1, 4), SideType::i64, 1),
+                          FieldsAre("cols", ElementsAre(3), ElementsAre(3, 4, 3), SideType::i64, 1),
+                          FieldsAre("tile_offsets", ElementsAre(3), ElementsAre(0, 13, 18), SideType::i64, 1)));
 }
 
 TEST(Plan, CountsOneTileForAnUnsplitImage) {

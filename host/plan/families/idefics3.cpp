@@ -58,14 +58,8 @@ class Idefics3 final : public Family {
   }
 
   [[nodiscard]] std::vector<SideOutput> side_outputs(std::span<const ImageInfo> images) const override {
-    const std::vector shape{static_cast<std::int64_t>(images.size())};
-    std::vector<SideOutput> outputs{{"rows", shape, {}}, {"cols", shape, {}}, {"tile_offsets", shape, {}}};
-    for (const ImageInfo& image : images) {
-      outputs[0].values.push_back(image.rows);
-      outputs[1].values.push_back(image.cols);
-      outputs[2].values.push_back(image.tile_offset);
-    }
-    return outputs;
+    return {per_image("rows", images, [](const ImageInfo& image) { return image.rows; }),
+            per_image("cols", images, [](const ImageInfo& image) { return image.cols; })};
   }
 
  private:
@@ -83,7 +77,8 @@ Recipe Recipe::smolvlm(const SmolVlmSettings& settings) {
   return Recipe({.family = std::make_shared<detail::Idefics3>(settings),
                  .match = settings.match,
                  .normalization = detail::make_normalization(settings.mean, settings.std),
-                 .patch_size = settings.patch_size});
+                 .patch_size = settings.patch_size,
+                 .batching = {detail::Padding::tiles_per_sample, detail::Mask::pixels}});
 }
 
 }  // namespace tilefeed

@@ -1,4 +1,5 @@
 // One resize to a fixed size, whatever the aspect ratio: the square recipe and the plain resize.
+#include "plan/batch.hpp"
 #include "plan/error.hpp"
 #include "plan/family.hpp"
 #include "plan/layout.hpp"
@@ -47,7 +48,7 @@ Recipe Recipe::square(const SquareSettings& settings) {
   return Recipe({.family = std::make_shared<detail::Stretch>(target, detail::kNearestByProduct, patches),
                  .normalization = detail::make_normalization(settings.mean, settings.std),
                  .patch_size = settings.patch_size,
-                 .native_layout = Layout::patches});
+                 .native_order = {.patch = settings.patch_size}});
 }
 
 Plan make_resize_plan(std::span<const Size> sizes, Size target, const ResizeOptions& options) {
@@ -57,7 +58,7 @@ Plan make_resize_plan(std::span<const Size> sizes, Size target, const ResizeOpti
     detail::refuse("{} is not a filter; they are numbered from 0 to 5", static_cast<int>(options.filter));
   }
   const Recipe recipe({.family = std::make_shared<detail::Stretch>(target, options.filter, 0), .match = options.match});
-  return detail::plan_batch(recipe, sizes, detail::order_of(options.format), DType::u8);
+  return detail::plan_batch(recipe, sizes, detail::order_of(options.format), {.dtype = DType::u8});
 }
 
 }  // namespace tilefeed
