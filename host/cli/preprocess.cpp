@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/page.hpp"
 #include "io/tensor_writer.hpp"
+#include "plan/batch.hpp"
 
 namespace tilefeed::cli {
 
@@ -14,16 +15,17 @@ void PreprocessCommand::run(std::ostream& out) const {
   std::vector<Page> pages = open_pages(files);
   std::vector<Size> sizes;
   sizes.reserve(pages.size());
-  for (const Page& page : pages) sizes.push_back(page.size());
+  // Each is planned alone first, so that a refusal names its file.
+  for (const Page& page : pages) sizes.push_back(planner.plan(page.name(), page.size()).images().front().source);
   const Plan whole = planner.plan(sizes);
   io::TensorWriter writer(output, whole);
   const Backend backend = open_backend(device);
 
   // A batch's output is its images' outputs end to end, so memory need hold only one.
   std::vector<std::byte> tensor;
-  for (Page& page : pages) {
-    const Plan plan = planner.plan(page.name(), page.size());
-    const DecodedImage image = page.take_pixels();
+  for (std::size_t i = 0; i < pages.size(); ++i) {
+    const Plan plan = detail::part_of(whole, i);
+    const DecodedImage image = pages[i].take_pixels();
     const ImageView view = image.view();
     tensor.resize(plan.output_bytes());
     backend.run(plan, {&view, 1}, tensor);

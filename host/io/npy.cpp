@@ -24,15 +24,16 @@ const char* descriptor(DType dtype) {
 
 }  // namespace
 
-std::string npy_preamble(const Plan& plan) {
+Envelope npy_envelope(const Plan& plan) {
   constexpr std::string_view kMagic{"\x93NUMPY\x01\x00", 8};
   constexpr std::size_t kAlignment = 64;
-  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
-                                   descriptor(plan.dtype()), fmt::join(plan.shape(), ", "));
+  std::string header =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", descriptor(plan.dtype()),
+                  fmt::join(plan.shape(), ", "), plan.shape().size() == 1 ? "," : "");
   const std::size_t unpadded = kMagic.size() + sizeof(std::uint16_t) + header.size() + 1;
   header.append((kAlignment - unpadded % kAlignment) % kAlignment, ' ').push_back('\n');
   const auto length = static_cast<std::uint16_t>(header.size());
-  return std::string(kMagic).append(reinterpret_cast<const char*>(&length), sizeof length).append(header);
+  return {.header = std::string(kMagic).append(reinterpret_cast<const char*>(&length), sizeof length).append(header)};
 }
 
 }  // namespace tilefeed::io

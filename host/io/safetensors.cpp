@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "io/tensor_formats.hpp"
@@ -19,25 +20,35 @@ const char* dtype_name(DType dtype) {
   throw std::invalid_argument("unknown dtype");
 }
 
+const char* dtype_name(SideType type) { return type == SideType::i64 ? "I64" : type == SideType::i32 ? "I32" : "BOOL"; }
+
 }  // namespace
 
-std::string safetensors_preamble(const Plan& plan) {
-  nlohmann::json tensors;
-  std::string data;
-  const auto describe = [&](const std::string& name, const char* dtype, const auto& shape, std::size_t bytes) {
-    tensors[name] = {{"dtype", dtype}, {"shape", shape}, {"data_offsets", {data.size(), data.size() + bytes}}};
-  };
-  for (const SideOutput& side : plan.side_outputs()) {
-    const std::size_t bytes = std::span(side.values).size_bytes();
-    describe(side.name, "I64", side.shape, bytes);
-    data.append(reinterpret_cast<const char*>(side.values.data()), bytes);
+Envelope safetensors_envelope(const Plan& plan) {
+  // The format allows no gaps. With the widest elements first, every tensor is aligned when the file is mapped.
+  std::vector<SideOutput> sides = plan.side_outputs();
+  std::ranges::stable_sort(sides, std::greater{}, [](const SideOutput& side) { return element_bytes(side.type); });
+  Envelope envelope;
+  for (SideOutput& side : sides) {
+    (element_bytes(side.type) >= element_bytes(plan.dtype()) ? envelope.before : envelope.after)
+        .push_back(std::move(side));
   }
-  describe("pixel_values", dtype_name(plan.dtype()), plan.shape(), plan.output_bytes());
 
-  std::string header = tensors.dump();
-  header.resize((header.size() + 7) / 8 * 8, ' ');  // So every tensor is aligned when the file is mapped.
-  const std::uint64_t length = header.size();
-  return std::string(reinterpret_cast<const char*>(&length), sizeof length) + header + data;
+  nlohmann::json tensors;
+  std::size_t offset = 0;
+  const auto describe = [&](const std::string& name, const char* dtype, const auto& shape, std::size_t bytes) {
+    tensors[name] = {{"dtype", dtype}, {"shape", shape}, {"data_offsets", {offset, offset + bytes}}};
+    offset += bytes;
+  };
+  for (const SideOutput& side : envelope.before) describe(side.name, dtype_name(side.type), side.shape, side.bytes());
+  describe("pixel_values", dtype_name(plan.dtype()), plan.shape(), plan.output_bytes());
+  for (const SideOutput& side : envelope.after) describe(side.name, dtype_name(side.type), side.shape, side.bytes());
+
+  std::string json = tensors.dump();
+  json.resize((json.size() + 7) / 8 * 8, ' ');
+  const std::uint64_t length = json.size();
+  envelope.header = std::string(reinterpret_cast<const char*>(&length), sizeof length) + json;
+  return envelope;
 }
 
 }  // namespace tilefeed::io

@@ -1,8 +1,9 @@
-// Each function gives every byte of a tensor file that comes before the plan's output, which ends the file.
+// What a tensor file holds around the plan's output.
 #pragma once
 
 #include <bit>
 #include <string>
+#include <vector>
 
 #include "tilefeed/plan.hpp"
 
@@ -10,11 +11,17 @@ namespace tilefeed::io {
 
 static_assert(std::endian::native == std::endian::little, "tensor files hold memory as it is, marked little-endian");
 
-/// The header, then the side outputs as I64.
-std::string safetensors_preamble(const Plan& plan);
+/// A file is the header, `before`, the plan's output, and `after`.
+struct Envelope {
+  std::string header;
+  std::vector<SideOutput> before;
+  std::vector<SideOutput> after;
+};
 
-/// The header of format 1.0.
+Envelope safetensors_envelope(const Plan& plan);
+
+/// Format 1.0, which holds one tensor.
 /// @throws std::invalid_argument for bf16, which NumPy lacks.
-std::string npy_preamble(const Plan& plan);
+Envelope npy_envelope(const Plan& plan);
 
 }  // namespace tilefeed::io

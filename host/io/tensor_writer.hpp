@@ -2,9 +2,10 @@
 
 #include <filesystem>
 #include <span>
-#include <string>
+#include <vector>
 
 #include "io/atomic_file.hpp"
+#include "io/tensor_formats.hpp"
 #include "tilefeed/plan.hpp"
 
 namespace tilefeed::io {
@@ -23,9 +24,10 @@ class TensorWriter {
   void commit();
 
  private:
-  TensorWriter(const std::filesystem::path& path, const std::string& preamble, std::size_t output_bytes);
+  TensorWriter(const std::filesystem::path& path, Envelope envelope, std::size_t output_bytes);
 
   AtomicFile file_;
+  std::vector<SideOutput> after_;
   std::size_t output_bytes_;
   std::size_t appended_bytes_ = 0;
 };
