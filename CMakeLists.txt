@@ -56,6 +56,7 @@ target_compile_features(tilefeed PUBLIC cxx_std_20)
 target_link_libraries(tilefeed PRIVATE $<BUILD_INTERFACE:tilefeed_internal> fmt::fmt Threads::Threads)
 set_target_properties(tilefeed PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
+include(host/config/sources.cmake)
 include(host/plan/sources.cmake)
 include(host/cpu/sources.cmake)
 include(host/blocks/sources.cmake)

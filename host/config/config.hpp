@@ -35,9 +35,11 @@ struct SizeDict {
   int longest_edge = 0;
   int max_width = 0;
   int max_height = 0;
+  int min_pixels = 0;
+  int max_pixels = 0;
 };
 
-/// What a `size` that is one number means: transformers' `default_to_square`.
+/// What a `size` that is one number means, unless the config has `default_to_square`.
 enum class BareSize { square, shortest_edge };
 
 /// A key's value is the first of: the caller's override, what was imposed or adopted, the image config, the default.
@@ -80,11 +82,13 @@ class Config {
   /// The `Processor` class that the model names, or "".
   [[nodiscard]] std::string processor_class() const;
 
+  /// What messages call the image config.
+  [[nodiscard]] const std::string& name() const;
   /// Throws std::invalid_argument: "<file>: <key> is <value>; <need>".
   [[noreturn]] void reject(std::string_view key, std::string_view need) const;
 
   /// The keys that were asked for or have a default, with their values, as a JSON object.
-  /// @throws std::invalid_argument if an override is none of them.
+  /// @throws std::invalid_argument if an override is none of them, and so would change nothing.
   [[nodiscard]] std::string effective() const;
 
  private:
