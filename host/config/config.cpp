@@ -2,6 +2,7 @@
 #include "config/config.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -46,7 +47,8 @@ Layer parse_layer(const std::string& name, std::string_view text) {
     const std::string_view message = error.what();
     refuse("{}: not valid JSON in UTF-8: {}", name, message.substr(message.find(' ') + 1, 3 * kMaxShown));
   }
-  if (!layer.values.is_object()) refuse("{}: it holds a JSON {}; it must hold an object", name, layer.values.type_name());
+  if (!layer.values.is_object())
+    refuse("{}: it holds a JSON {}; it must hold an object", name, layer.values.type_name());
   if (!nests_within(layer.values, kMaxDepth)) refuse("{}: it is nested more than {} deep", name, kMaxDepth);
   return layer;
 }
@@ -213,7 +215,8 @@ std::string Config::text(std::string_view key) const {
 std::array<double, 3> Config::channels(std::string_view key) const {
   json value = layers_->find(key).value;
   if (value.is_number()) value = {value, value, value};
-  if (!value.is_array() || value.size() != 3 || !std::all_of(value.begin(), value.end(), std::mem_fn(&json::is_number))) {
+  if (!value.is_array() || value.size() != 3 ||
+      !std::all_of(value.begin(), value.end(), std::mem_fn(&json::is_number))) {
     reject(key, "it must be a number or a list of three");
   }
   return value;
@@ -229,9 +232,10 @@ SizeDict Config::size(std::string_view key, BareSize bare, int most) const {
     value = json{{"height", value[0]}, {"width", value[1]}};
   }
   if (const auto size = value.is_object() ? size_from_object(value, most) : std::nullopt) return *size;
-  reject(key, fmt::format("it must be a number, [height, width], or an object with height and width, with shortest_edge "
-                          "or longest_edge or both, or with max_height and max_width, each a whole number from 1 to {}",
-                          most));
+  reject(key,
+         fmt::format("it must be a number, [height, width], or an object with height and width, with shortest_edge "
+                     "or longest_edge or both, or with max_height and max_width, each a whole number from 1 to {}",
+                     most));
 }
 
 Size Config::extent(std::string_view key) const {

@@ -53,7 +53,8 @@ const Entry& find_family(Config& config) {
   if (!config.is_set("model.model_type")) {
     config.reject("image_processor_type", "set it, or give the model's folder with its config.json");
   }
-  const Entry* entry = entry_for(fmt::format("{}ImageProcessor", classes_of(config.text("model.model_type")).image_processor));
+  const Entry* entry =
+      entry_for(fmt::format("{}ImageProcessor", classes_of(config.text("model.model_type")).image_processor));
   if (entry == nullptr) config.reject("model.model_type", "no file has an image_processor_type, and " + unsupported());
   return *entry;
 }
@@ -72,6 +73,16 @@ Normalization read_normalization(const Config& config) {
 }
 
 }  // namespace
+
+int read_tower_patch(Config& config) {
+  for (const char* path : {"model.patch_size", "model.encoder.patch_size", "model.vision_config.patch_size"}) {
+    config.adopt("patch_size", path);
+  }
+  if (!config.is_set("patch_size")) return 0;
+  const Size patch = config.extent("patch_size");
+  if (patch.width != patch.height) config.reject("patch_size", "it must be a square");
+  return patch.width;
+}
 
 RecipeData read_recipe(Config& config, Match match) {
   const Entry& entry = find_family(config);

@@ -6,12 +6,15 @@
 
 namespace tilefeed::detail {
 
-/// Sets the class's defaults, reads the geometry's settings, and fills in `family`, `patch_size` and `native_layout`.
-/// `read_recipe` then adds the match and the normalisation, for which the defaults hold `image_mean` and `image_std`.
-/// `do_resize`, `do_rescale`, `do_normalize` and `rescale_factor` have their usual defaults already.
+/// Sets the class's defaults, reads the geometry's settings, and fills in `family`, `patch_size`, the order and the
+/// batching. `read_recipe` then adds the match and the normalisation, for which the defaults hold `image_mean` and
+/// `image_std`. `do_resize`, `do_rescale`, `do_normalize` and `rescale_factor` have their usual defaults already.
 using FamilyReader = RecipeData(Config& config);
 
 FamilyReader read_idefics3;
+
+/// The vision tower's patch size, from `patch_size` or config.json, or 0 if neither has it.
+int read_tower_patch(Config& config);
 
 /// @throws std::invalid_argument if the config names no class that is known, or the family refuses a setting.
 RecipeData read_recipe(Config& config, Match match);

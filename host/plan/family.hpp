@@ -83,6 +83,7 @@ struct RecipeData {
   TileOrder native_order{};
   Batching batching{};
   std::array<std::shared_ptr<const Values>, 4> values{};  ///< By DType. Recipe's constructor fills it.
+  std::string settings{};                                 ///< `Recipe::settings`.
 };
 
 /// An int64 side output from `row_of(image)`: [images] if that is a number, or [images, n] if it is an array.

@@ -2,6 +2,9 @@
 
 #include <array>
 #include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace tilefeed {
 
@@ -40,13 +43,37 @@ struct SquareSettings {
   std::array<double, 3> std{0.5, 0.5, 0.5};
 };
 
+struct ConfigOptions {
+  /// A JSON object whose settings win over the model's, such as `{"max_pixels": 200000, "size.longest_edge": 1024}`.
+  std::string overrides = "{}";
+  Match match = Match::pillow13;
+};
+
+/// A name that `Recipe::from_config` knows.
+struct Preset {
+  std::string_view name;
+  std::string_view models;  ///< Those that have its settings.
+};
+
+std::vector<Preset> presets();
+
 /// A model's preprocessing settings. Immutable, cheap to copy, and safe to share between threads.
 class Recipe {
  public:
+  /// `model` is a preset's name, or else the path of a model's folder or of one config file.
+  /// @throws std::invalid_argument, naming the file and the key, if the processor or a setting is not supported.
+  /// @throws std::runtime_error if a file cannot be read.
+  static Recipe from_config(const std::string& model, const ConfigOptions& options = {});
+  /// From the text of a preprocessor_config.json, or of a processor_config.json that nests one.
+  /// @throws std::invalid_argument as `from_config` does.
+  static Recipe from_json(std::string_view json, const ConfigOptions& options = {});
   /// @throws std::invalid_argument if a setting is out of range.
   static Recipe smolvlm(const SmolVlmSettings& settings = {});
   /// @throws std::invalid_argument if a setting is out of range, or the patch does not divide the size.
   static Recipe square(const SquareSettings& settings = {});
+
+  /// The settings in effect, as a JSON object from which `from_json` makes the same recipe. Empty for `square`.
+  [[nodiscard]] const std::string& settings() const;
 
   /// For the library's own use.
   explicit Recipe(detail::RecipeData data);
