@@ -25,10 +25,21 @@ struct EmitWork {
   Buffer in;
 };
 
-/// The element offset of each owned row, which would cost every store two divisions.
+/// `AxisStrides::offset` for an image whose offsets fit 31 bits, and coordinates below kLargestTiledSide.
+__device__ __forceinline__ int small_offset(const AxisStrides& axis, int coordinate) {
+  const int run = small_quotient(coordinate, axis.inner);
+  const int outer = small_quotient(run, axis.middle);
+  return (coordinate - run * axis.inner) * static_cast<int>(axis.inner_stride) +
+         (run - outer * axis.middle) * static_cast<int>(axis.middle_stride) +
+         outer * static_cast<int>(axis.outer_stride);
+}
+
+/// The element offset of each owned row, then -1 up to a multiple of 16 rows.
 __device__ __forceinline__ void tabulate_rows(const Sink& sink, Range owned, int row_offsets) {
-  for (int row = threadIdx.x; row < owned.count; row += kTileThreads) {
-    shared_at<std::int64_t>(row_offsets + 8 * row) = sink.to.offset + sink.to.y.offset(sink.y + owned.first + row);
+#pragma unroll 1
+  for (int row = threadIdx.x; row < ((owned.count + 15) & ~15); row += kTileThreads) {
+    const int offset = static_cast<int>(sink.to.offset) + small_offset(sink.to.y, sink.y + owned.first + row);
+    shared_at<int>(row_offsets + 4 * row) = row < owned.count ? offset : -1;
   }
 }
 
@@ -45,10 +56,11 @@ __device__ void emit(const EmitWork& work) {
   const int units = ceil_div<unsigned>(work.x.count, kVector);
   const int lanes = patch_units > 0 ? small_quotient(units + patch_units - 1, patch_units) * patch_units * 4 : units;
   const int bands = patch_units > 0 ? (work.rows + 15) >> 4 : (work.rows + 3) >> 2;
-  const int plane_step = work.planes == 1 ? 0 : 16 * work.in.rows;
-  const std::int64_t channel_stride = to.channel_stride;
+  const int plane_step = work.planes == 1 ? 0 : work.in.plane_stride;
+  const auto channel_stride = static_cast<int>(to.channel_stride);
   const int copies = static_cast<int>(to.copies);
 
+#pragma unroll 1
   for (int item = threadIdx.x; item < lanes * bands; item += kTileThreads) {
     const int band = small_quotient(item, lanes);
     int unit = item - band * lanes;
@@ -59,34 +71,28 @@ __device__ void emit(const EmitWork& work) {
       unit += (run / 4 - run) * patch_units;
       if (unit >= units) continue;
     }
-    Element* column = reinterpret_cast<Element*>(work.base) + to.x.offset(work.sink.x + work.x.first + unit * kVector);
-    Element* targets[kRows];
-    int sources[kRows];
-    bool present[kRows];
+    const int column = small_offset(to.x, work.sink.x + work.x.first + unit * kVector);
+    const int source = work.in.at(work.first_column + unit * kVector, work.first_row + first_row);
+    int rows[kRows];
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) {
-      present[i] = first_row + i * lane_rows < work.rows;
-      const int row = min(first_row + i * lane_rows, work.rows - 1);
-      targets[i] = column + shared_at<std::int64_t>(work.row_offsets + 8 * row);
-      sources[i] = work.in.at(work.first_column + unit * kVector, work.first_row + row);
-    }
+    for (int i = 0; i < kRows; ++i) rows[i] = shared_at<int>(work.row_offsets + 4 * (first_row + i * lane_rows));
 #pragma unroll
     for (int channel = 0; channel < 3; ++channel) {
       if (channel >= work.channels) break;
       Vector values[kRows];
 #pragma unroll
       for (int i = 0; i < kRows; ++i) {
-        const auto bytes = shared_at<Word<kVector>>(sources[i] + channel * plane_step);
+        const auto bytes = shared_at<Word<kVector>>(source + channel * plane_step + 16 * i * lane_rows);
         values[i] = encode<kDType, kFormula, kVector>(bytes, work.encoding, channel);
       }
-      std::int64_t offset = channel * channel_stride;
+      Element* first = reinterpret_cast<Element*>(work.base) + (column + channel * channel_stride);
       int copy = 0;
 #pragma unroll 1
       while (true) {
 #pragma unroll
         for (int i = 0; i < kRows; ++i) {
-          if (!present[i]) continue;
-          auto* target = reinterpret_cast<Vector*>(targets[i] + offset);
+          if (rows[i] < 0) continue;
+          auto* target = reinterpret_cast<Vector*>(first + rows[i]);
           // Values are evicted first, so that L2 keeps the scratch and the halos, which are read again.
           if (TF_STCS && kDType != DType::u8) {
             __stcs(target, values[i]);
@@ -95,7 +101,7 @@ __device__ void emit(const EmitWork& work) {
           }
         }
         if (++copy == copies) break;
-        offset += to.copy_stride;
+        first += to.copy_stride;
       }
     }
   }

@@ -10,16 +10,23 @@ TILEFEED_HOST_DEVICE constexpr std::uint32_t limb_of(std::int32_t weight, int li
   return static_cast<std::uint32_t>(weight) >> (8 * limb) & 0xff;
 }
 
-/// Word `index` of a pass's fragments, which are laid out as [group][step][limb][lane][4].
-TILEFEED_HOST_DEVICE inline std::uint32_t fragment_word(const Chain* chain, const PassTable& pass, int index) {
+/// Word `index` of a pass's fragments. A group has a window offset for each lane, then [step][limb][lane][4].
+TILEFEED_HOST_DEVICE inline std::uint32_t fragment_word(const Chain* chain, int pass_index, int index) {
+  const PassTable& pass = chain->passes[pass_index];
+  const bool along_x = pass.axis == Axis::x;
+  const int group_words = fragment_bytes(pass.steps) / 4;
+  const Group group = table_at<Group>(chain, pass.groups)[index / group_words];
+  index %= group_words;
+  if (index < 32) {
+    const Buffer& in = chain->levels[pass_index];
+    return along_x ? in.at(group.window + 4 * (index % 4), index / 4) : in.at(0, group.window + index);
+  }
+  index -= 32;
   const int word = index % 4;
   const int t = index / 4 % 4;
   const int g = index / 16 % 8;
   const int limb = index / 128 % kLimbs;
-  const int step = index / (128 * kLimbs) % pass.steps;
-  const Group group = table_at<Group>(chain, pass.groups)[index / (128 * kLimbs) / pass.steps];
-
-  const bool along_x = pass.axis == Axis::x;
+  const int step = index / (128 * kLimbs);
   const int output = group.first_output + (along_x ? 4 * (g / 2) + 2 * (word / 2) + g % 2 : g + 8 * (word % 2));
   if (output >= pass.outputs) return 0;
   const int first_tap = group.first_input + step * kStepInputs - table_at<int>(chain, pass.begin)[output];

@@ -26,15 +26,18 @@ namespace tilefeed::detail {
 struct Fragment {
   uint4 limbs[kLimbs];
 
+  /// Not `__ldg`, whose loads the compiler moves behind a barrier that could have hidden them.
   __device__ void load(const uint4* lane_words) {
 #pragma unroll
-    for (int limb = 0; limb < kLimbs; ++limb) limbs[limb] = __ldg(lane_words + 32 * limb);
+    for (int limb = 0; limb < kLimbs; ++limb) limbs[limb] = __ldca(lane_words + 32 * limb);
   }
 };
 
 template <Axis kAxis>
 class Sums {
  public:
+  explicit __device__ Sums(int4 half) : first_{half}, second_{half} {}
+
   /// Weighs the 32 inputs of one step. `from` is this lane's part of them.
   __device__ void add(const Fragment& weights, int from, int column_stride) {
     if constexpr (kAxis == Axis::x) {
@@ -84,42 +87,42 @@ class Sums {
             recombine(s[0].w, s[1].w, s[2].w)};
   }
 
-  static constexpr int kHalf = 1 << (kWeightBits - 1);
-  int4 first_[kLimbs]{{kHalf, kHalf, kHalf, kHalf}};
-  int4 second_[kLimbs]{{kHalf, kHalf, kHalf, kHalf}};
+  int4 first_[kLimbs];
+  int4 second_[kLimbs];
 };
 
 /// One tile's share of a pass.
 struct PassWork {
-  const Group* groups;
-  const uint4* fragments;  ///< This lane's first.
+  const std::byte* fragments;  ///< Of its first group.
+  int memory;                  ///< Where shared memory starts.
   int steps;
+  int split_bits;
   int planes;
   int out_columns;
+  int out_rows;
   Buffer in;
   Buffer out;
 };
 
 inline constexpr int kStreamed = 0;  ///< As `kSteps`: too many for registers, so each is loaded where it is used.
 
-template <int kSteps>
+template <Axis kAxis, int kSteps>
 struct GroupWeights {
-  static constexpr int kStepWords = kFragmentBytes / sizeof(uint4);
+  static constexpr int kStepWords = kStepBytes / sizeof(uint4);
   int window;
   const uint4* words;
   Fragment held[kSteps == kStreamed ? 1 : kSteps];
 
-  __device__ void load(const PassWork& work, int group) {
-    window = __ldg(&work.groups[group].window);
-    words = work.fragments + group * (kSteps == kStreamed ? work.steps : kSteps) * kStepWords;
+  __device__ void load(const std::byte* group, int lane) {
+    window = __ldca(reinterpret_cast<const int*>(group) + lane);
+    words = reinterpret_cast<const uint4*>(group + kWindowBytes) + lane;
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) held[step].load(words + step * kStepWords);
   }
 
-  template <Axis kAxis>
-  [[nodiscard]] __device__ uint2 weigh(const PassWork& work, int from) const {
+  [[nodiscard]] __device__ uint2 weigh(const PassWork& work, int from, int4 half) const {
     const int step_bytes = kAxis == Axis::x ? 2 * work.in.column_stride : kStepInputs * 16;
-    Sums<kAxis> sums;
+    Sums<kAxis> sums(half);
     if constexpr (kSteps == kStreamed) {
 #pragma unroll 2
       for (int step = 0; step < work.steps; ++step) {
@@ -135,69 +138,77 @@ struct GroupWeights {
   }
 };
 
-/// A strip is one group's blocks of 16 x 16: down all lines along x, or across one plane along y. Each warp takes an
-/// equal run of blocks, strip after strip. Includes the barrier after which `work.in` is complete.
-template <Axis kAxis, int kSteps>
+/// The warps form a grid. Each takes every few groups, and of each the same run of blocks: of 16 lines along x, or of
+/// 16 columns in `kPlanes` planes along y. Includes the barrier after which `work.in` is complete.
+template <Axis kAxis, int kSteps, int kPlanes>
 __device__ void run_pass(const PassWork& work) {
   constexpr bool kAlongX = kAxis == Axis::x;
   constexpr bool kLoadAhead = TF_AHEAD && kSteps == 1;  // More steps leave no registers for it.
-  constexpr int kUnroll = kSteps == 1 ? TF_UNROLL : 1;
-  constexpr int kWarps = kTileThreads / 32;
+  constexpr int kUnroll = kSteps == 1 && kPlanes == 1 ? TF_UNROLL : 1;
+  constexpr int kPlaneUnroll = kSteps == 1 || kSteps == 2 ? kPlanes : 1;
+  constexpr int kHalf = 1 << (kWeightBits - 1);
   const int lane = threadIdx.x % 32;
-  const int g = lane / 4;
-  const int t = lane % 4;
-  const int columns = (work.out_columns + 15) >> 4;
-  const int blocks = kAlongX ? (work.planes * work.in.rows + 15) >> 4 : columns;
-  const int strips = kAlongX ? columns : ((work.out.rows + 15) >> 4) * work.planes;
-  const auto group_of = [&](int strip) { return kAlongX || work.planes == 1 ? strip : strip * 21846 >> 16; };
+  const int warp = warp_index();
+  const int groups = ((kAlongX ? work.out_columns : work.out_rows) + 15) >> 4;
+  const int group_step = kTileWarps >> work.split_bits;
+  int group = warp >> work.split_bits;
+  if (group >= groups) return __syncthreads();
 
-  const unsigned warp = warp_index();
-  const int first = strips * blocks * warp / kWarps;
-  int left = strips * blocks * (warp + 1) / kWarps - first;
-  int strip = small_quotient(first, blocks);
-  int block = first - strip * blocks;
-  GroupWeights<kSteps> weights;
-  weights.load(work, group_of(strip));
+  const int group_bytes = fragment_bytes(kSteps == kStreamed ? work.steps : kSteps);
+  const std::byte* fragments = work.fragments + group * group_bytes;
+  GroupWeights<kAxis, kSteps> weights;
+  weights.load(fragments, lane);
+
+  const int blocks = kAlongX ? work.in.line_blocks : (work.out_columns + 15) >> 4;
+  const int part = warp - (group << work.split_bits);
+  const int first = blocks * part >> work.split_bits;
+  const int count = (blocks * (part + 1) >> work.split_bits) - first;
+  const int from_step = kAlongX ? 16 * 16 : work.in.column_stride;
+  const int to_step = kAlongX ? 16 * 16 : work.out.column_stride;
+  const int from_first = work.memory + first * from_step;
+  const int to_first = work.memory + work.out.base + first * to_step + 4 * lane;
+  const int4 half =
+      kSteps == 1 ? int4{held_constant<kHalf>(), held_constant<kHalf>(), held_constant<kHalf>(), held_constant<kHalf>()}
+                  : int4{kHalf, kHalf, kHalf, kHalf};
   __syncthreads();
 
   while (true) {
-    const int count = min(left, blocks - block);
-    left -= count;
-    const int next_group = group_of(left > 0 ? strip + 1 : strip);
-    GroupWeights<kSteps> next;
-    if (kLoadAhead) next.load(work, next_group);
+    const bool more = group + group_step < groups;
+    if (more) fragments += group_step * group_bytes;
+    GroupWeights<kAxis, kSteps> next;
+    if (kLoadAhead) next.load(fragments, lane);
 
-    const int group = group_of(strip);
-    const int plane = strip - group * work.planes;
-    const int row = 16 * group + g;
-    int from = kAlongX ? work.in.at(weights.window + 4 * t, 16 * block + g)
-                       : work.in.at(16 * block, plane * work.in.rows + weights.window + lane);
-    int to = kAlongX ? work.out.at(16 * group, 16 * block + g) + 4 * t
-                     : work.out.at(16 * block, plane * work.out.rows + row) + 4 * t;
+    const int rows_left = work.out_rows - 16 * group - lane / 4;  // The next plane starts right after them.
+    int from = from_first + weights.window;
+    int to = to_first + group * (kAlongX ? work.out.column_stride : 16 * 16);
 #pragma unroll kUnroll
-    for (int i = 0; i < count; ++i) {
-      const uint2 bytes = weights.template weigh<kAxis>(work, from);
-      if (kAlongX || row < work.out.rows) shared_at<std::uint32_t>(to) = bytes.x;
-      if (kAlongX || row + 8 < work.out.rows) shared_at<std::uint32_t>(to + 8 * 16) = bytes.y;
-      from += kAlongX ? 16 * 16 : work.in.column_stride;
-      to += kAlongX ? 16 * 16 : work.out.column_stride;
+    for (int i = 0; i < count; ++i, from += from_step, to += to_step) {
+#pragma unroll kPlaneUnroll
+      for (int plane = 0; plane < kPlanes; ++plane) {
+        const uint2 bytes = weights.weigh(work, from + plane * work.in.plane_stride, half);
+        if (kAlongX || rows_left > 0) shared_at<std::uint32_t>(to + plane * work.out.plane_stride) = bytes.x;
+        if (kAlongX || rows_left > 8) shared_at<std::uint32_t>(to + plane * work.out.plane_stride + 8 * 16) = bytes.y;
+      }
     }
 
-    if (left == 0) return;
-    if (!kLoadAhead) next.load(work, next_group);
+    if (!more) return;
+    if (!kLoadAhead) next.load(fragments, lane);
     weights = next;
-    ++strip;
-    block = 0;
+    group += group_step;
   }
 }
 
-template <Axis kAxis>
+template <Axis kAxis, int kPlanes>
 __device__ void run_pass(const PassWork& work) {
-  if (work.out_columns == 0 || work.out.rows == 0) return __syncthreads();  // The tile has no share of a fork.
-  if (work.steps == 1) return run_pass<kAxis, 1>(work);
-  if (work.steps == 2) return run_pass<kAxis, 2>(work);
-  if (work.steps == 3) return run_pass<kAxis, 3>(work);
-  run_pass<kAxis, kStreamed>(work);
+  if (work.steps == 1) return run_pass<kAxis, 1, kPlanes>(work);
+  if (work.steps == 2) return run_pass<kAxis, 2, kPlanes>(work);
+  if (work.steps == 3) return run_pass<kAxis, 3, kPlanes>(work);
+  run_pass<kAxis, kStreamed, kPlanes>(work);
+}
+
+__device__ __forceinline__ void run_pass(Axis axis, const PassWork& work) {
+  if (axis == Axis::x) return run_pass<Axis::x, 1>(work);
+  work.planes == 1 ? run_pass<Axis::y, 1>(work) : run_pass<Axis::y, 3>(work);
 }
 
 }  // namespace tilefeed::detail

@@ -16,16 +16,11 @@ __device__ __forceinline__ T& shared_at(int address) {
 /// The shuffle tells the compiler that a warp agrees on it, and so on every branch that it decides.
 __device__ __forceinline__ unsigned warp_index() { return __shfl_sync(~0U, threadIdx.x / 32, 0); }
 
-/// One level of a tile.
-struct Buffer {
-  int base;
-  int rows;  ///< Of each plane.
-  int column_stride;
-
-  [[nodiscard]] __device__ int at(int x, int line) const {
-    return base + (x >> 4) * column_stride + line * 16 + (x & 15);
-  }
-};
+/// Hides a constant from the compiler, which then keeps it in a register instead of remaking it in every loop.
+template <int kValue>
+__device__ __forceinline__ int held_constant() {
+  return kValue + static_cast<int>(threadIdx.y);
+}
 
 /// `value / divisor` for 0 <= value < 2^20, at a third of the cost. The half keeps the quotient off whole numbers.
 __device__ __forceinline__ int small_quotient(int value, int divisor) {

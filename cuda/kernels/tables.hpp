@@ -21,14 +21,19 @@ inline constexpr int kMaxJobs = 32;   ///< Keeps a Launch under the 4 KB of para
 #define TF_BLOCKS 3
 #endif
 inline constexpr int kTileThreads = TF_THREADS;
+inline constexpr int kTileWarps = kTileThreads / 32;
 inline constexpr int kTilesPerSm = TF_BLOCKS;  ///< While one block waits for memory or a barrier, the others compute.
 inline constexpr int kPlainThreads = 256;
 
 inline constexpr int kGroupOutputs = 16;  ///< Outputs that share a window of inputs.
 inline constexpr int kStepInputs = 32;    ///< Inputs that one mma weighs.
 inline constexpr int kLimbs = 3;
-inline constexpr int kFragmentBytes = kLimbs * kGroupOutputs * kStepInputs;  ///< Of one group and step.
-inline constexpr int kWidestVector = 8;                                      ///< Samples that a thread emits at once.
+inline constexpr int kStepBytes = kLimbs * kGroupOutputs * kStepInputs;
+inline constexpr int kWindowBytes = 32 * 4;        ///< Before a group's steps: where each lane's part of its window is.
+inline constexpr int kWidestVector = 8;            ///< Samples that a thread emits at once.
+inline constexpr int kLargestTiledSide = 1 << 19;  ///< The tile kernel divides coordinates in `float`.
+
+TILEFEED_HOST_DEVICE constexpr int fragment_bytes(int steps) { return kWindowBytes + steps * kStepBytes; }
 
 struct Range {
   int first = 0;
@@ -50,18 +55,32 @@ struct Group {
   int first_output = 0;
 };
 
+/// A level in shared memory: columns of 16 bytes by all lines, a line being one row of one plane. `column_stride` is an
+/// odd multiple of 16, so that a warp can walk along either axis with no bank conflict.
+struct alignas(16) Buffer {
+  int base = 0;
+  int column_stride = 0;
+  int plane_stride = 0;
+  int line_blocks = 0;  ///< Runs of 16 lines.
+
+  [[nodiscard]] TILEFEED_HOST_DEVICE constexpr int at(int x, int line) const {
+    return base + (x >> 4) * column_stride + line * 16 + (x & 15);
+  }
+};
+
 /// Offsets are in bytes from the Chain, except `fragments`, which is from Job::fragments.
-struct PassTable {
+struct alignas(16) PassTable {
   Axis axis = Axis::x;
+  int steps = 0;
+  int split_bits = 0;  ///< 2^split_bits warps share each group.
+  int fragments = 0;
   int inputs = 0;
   int outputs = 0;
   int stride = 0;  ///< As in Weights, like `begin` and `values`.
-  int steps = 0;
   int group_count = 0;
   std::int64_t begin = 0;
   std::int64_t values = 0;
   std::int64_t groups = 0;
-  std::int64_t fragments = 0;
 };
 
 struct Sink {
@@ -80,10 +99,10 @@ struct Chain {
   int planes = 1;
   int pass_count = 0;
   int sink_count = 0;
-  int odd_buffer = 0;  ///< Even levels are at the start of shared memory, and odd ones here.
-  Size size;           ///< Of the last level.
-  int fill = 0;        ///< kFillColour or kFillZero for a chain that reads nothing.
+  Size size;     ///< Of the last level.
+  int fill = 0;  ///< kFillColour or kFillZero for a chain that reads nothing.
   std::array<int, 3> colour{};
+  std::array<Buffer, kMaxPasses + 1> levels{};
   std::array<PassTable, kMaxPasses> passes{};
   std::array<Sink, kMaxSinks> sinks{};
 };
@@ -92,10 +111,6 @@ template <class T>
 TILEFEED_HOST_DEVICE const T* table_at(const Chain* chain, std::int64_t offset) {
   return reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(chain) + offset);
 }
-
-/// A level in shared memory is columns of 16 bytes by all lines, a line being one row of one plane. The odd multiple
-/// of 16 between columns lets a warp walk along either axis with no bank conflict.
-TILEFEED_HOST_DEVICE constexpr int column_stride_bytes(int lines) { return ((lines + 15) & ~15) * 16 + 16; }
 
 /// Pixels at [begin, end), none of whose bytes a kernel reads outside.
 struct Source {

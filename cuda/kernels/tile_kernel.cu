@@ -13,11 +13,6 @@ struct Tile {
   Chain chain;
   Span x;
   Span y;
-
-  [[nodiscard]] __device__ Buffer buffer(int memory, int level) const {
-    const int rows = y.levels[level].count;
-    return {memory + level % 2 * chain.odd_buffer, rows, column_stride_bytes(chain.planes * rows)};
-  }
 };
 
 /// Fetches the three parts together, a word a thread, so that the block waits for memory once.
@@ -25,7 +20,8 @@ struct Tile {
   constexpr int kChainWords = sizeof(Chain) / 4;
   constexpr int kSpanWords = sizeof(Span) / 4;
   __shared__ __align__(16) int words[sizeof(Tile) / 4];
-  const int row = index / job.tile_columns;
+  const int row = small_quotient(index, job.tile_columns);
+#pragma unroll 1
   for (int word = threadIdx.x; word < kChainWords + 2 * kSpanWords; word += kTileThreads) {
     int skipped_spans = 0;
     if (word >= kChainWords) skipped_spans = index - row * job.tile_columns;
@@ -50,22 +46,21 @@ __global__ void __launch_bounds__(kTileThreads, kTilesPerSm) resample_tiles(cons
     tabulate_rows(chain.sinks[i], tile.y.owned[i], memory + chain.sinks[i].row_offsets);
   }
   follow_earlier_launch();
-  load_tile(job.source, chain.planes, tile.x.levels[0], tile.y.levels[0], tile.buffer(memory, 0));
+  const auto buffer = [&](int level) {
+    Buffer placed = chain.levels[level];
+    placed.base += memory;
+    return placed;
+  };
+  load_tile(job.source, chain.planes, tile.x.levels[0], tile.y.levels[0], buffer(0));
 
   int next_sink = 0;
   for (int level = 0; level <= chain.pass_count; ++level) {
     if (level < chain.pass_count) {
       const PassTable& pass = chain.passes[level];
       const int group = (pass.axis == Axis::x ? tile.x : tile.y).first_group[level];
-      const std::byte* fragments = job.fragments + pass.fragments + group * pass.steps * kFragmentBytes;
-      const PassWork work{table_at<Group>(job.chain, pass.groups) + group,
-                          reinterpret_cast<const uint4*>(fragments) + threadIdx.x % 32,
-                          pass.steps,
-                          chain.planes,
-                          tile.x.levels[level + 1].count,
-                          tile.buffer(memory, level),
-                          tile.buffer(memory, level + 1)};
-      pass.axis == Axis::x ? run_pass<Axis::x>(work) : run_pass<Axis::y>(work);
+      run_pass(pass.axis, {job.fragments + (pass.fragments + group * fragment_bytes(pass.steps)), memory, pass.steps,
+                           pass.split_bits, chain.planes, tile.x.levels[level + 1].count,
+                           tile.y.levels[level + 1].count, chain.levels[level], chain.levels[level + 1]});
     } else {
       __syncthreads();
     }
@@ -76,7 +71,7 @@ __global__ void __launch_bounds__(kTileThreads, kTilesPerSm) resample_tiles(cons
       emit_tile<kDType>(
           {sink, launch.encoding, sink.scratch ? job.scratch : job.output, chain.planes,
            sink.scratch ? chain.planes : launch.encoding.channels, x, y.count, x.first - tile.x.levels[level].first,
-           y.first - tile.y.levels[level].first, memory + sink.row_offsets, tile.buffer(memory, level)},
+           y.first - tile.y.levels[level].first, memory + sink.row_offsets, buffer(level)},
           job.vector);
     }
   }
@@ -84,11 +79,11 @@ __global__ void __launch_bounds__(kTileThreads, kTilesPerSm) resample_tiles(cons
 }
 
 __global__ void make_fragments(const Chain* chain, std::byte* fragments) {
-  const PassTable pass = chain->passes[blockIdx.y];
+  const PassTable& pass = chain->passes[blockIdx.y];
   auto* words = reinterpret_cast<std::uint32_t*>(fragments + pass.fragments);
-  const int count = pass.group_count * pass.steps * (kFragmentBytes / 4);
+  const int count = pass.group_count * fragment_bytes(pass.steps) / 4;
   for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-    words[i] = fragment_word(chain, pass, i);
+    words[i] = fragment_word(chain, blockIdx.y, i);
   }
 }
 

@@ -131,10 +131,36 @@ class Planner {
   std::vector<ChainInput> inputs_;  // Of each canvas whose parent has been planned.
 };
 
+/// The tile kernel's offsets have 31 bits, and it divides small numbers only.
+bool is_small_enough(const ChainPlan& chain) {
+  const ChainShape& shape = chain.shape;
+  const Size tiled = shape.size_at(shape.tiled_level());
+  const Size last = shape.size_at(shape.levels() - 1);
+  if (std::max({tiled.width, tiled.height, last.width, last.height}) > kLargestTiledSide) return false;
+  if (std::int64_t{ceil_div(tiled.width, chain.tile->width)} * ceil_div(tiled.height, chain.tile->height) >
+      kLargestTiledSide)
+    return false;
+  if (chain.scratch && chain.scratch->offset + shape.planes * chain.scratch->plane_stride() > INT32_MAX) return false;
+  if (!chain.placement) return true;
+  const Rect& rect = chain.placement->rect;
+  const Destination& to = chain.placement->destination;
+  const auto reach = [](const AxisStrides& axis, int end) {
+    return std::min(axis.inner, end) * axis.inner_stride + axis.middle * axis.middle_stride +
+           end / axis.inner / axis.middle * axis.outer_stride;
+  };
+  return std::max(rect.x, rect.y) < kLargestTiledSide && to.offset + 3 * to.channel_stride +
+                                                                 reach(to.x, rect.x + rect.width) +
+                                                                 reach(to.y, rect.y + rect.height + 16) <=
+                                                             INT32_MAX;
+}
+
 }  // namespace
 
 ChainPlans plan_chains(const ImageProgram& program, int planes, int shared_bytes) {
-  return Planner(program, planes, shared_bytes).plans;
+  ChainPlans plans = Planner(program, planes, shared_bytes).plans;
+  const bool fits = std::all_of(plans.chains.begin(), plans.chains.end(),
+                                [](const ChainPlan& chain) { return !chain.tile || is_small_enough(chain); });
+  return fits ? plans : Planner(program, planes, 0).plans;
 }
 
 }  // namespace tilefeed::detail

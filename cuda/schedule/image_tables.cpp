@@ -69,14 +69,20 @@ int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span
   for (int level = 0; level <= chain.pass_count; ++level) {
     const auto range = [level](const Span& span) { return span.levels[level]; };
     const PassTable reader = level < chain.pass_count ? chain.passes[level] : PassTable{};
-    const int bytes = level_bytes({most(columns, range), most(rows, range)}, chain.planes, reader.axis, reader.steps);
+    const Size size{most(columns, range), most(rows, range)};
+    chain.levels[level] = buffer_for(size, chain.planes);
+    if (level > 0) {
+      PassTable& writer = chain.passes[level - 1];
+      writer.split_bits = split_pass(writer.axis, writer.steps, size, chain.planes).bits;
+    }
+    const int bytes = level_bytes(size, chain.planes, reader.axis, reader.steps);
     buffers[level % 2] = std::max(buffers[level % 2], bytes);
   }
-  chain.odd_buffer = buffers[0];
+  for (int level = 1; level <= chain.pass_count; level += 2) chain.levels[level].base = buffers[0];
   int total = buffers[0] + buffers[1];
   for (int i = 0; i < chain.sink_count; ++i) {
     chain.sinks[i].row_offsets = total;
-    total += 8 * most(rows, [i](const Span& span) { return span.owned[i]; });
+    total += row_table_bytes(most(rows, [i](const Span& span) { return span.owned[i]; }));
   }
   return total;
 }
@@ -95,18 +101,19 @@ void add_chain(const ChainPlan& plan, ImageTables& tables) {
     const Pass& pass = plan.shape.passes[i];
     const Groups groups = make_groups(pass.axis == Axis::x ? columns : rows, i, pass.axis, *weights[i]);
     chain.passes[i] = {.axis = pass.axis,
+                       .steps = groups.steps,
+                       .fragments = static_cast<int>(tables.fragment_bytes),
                        .inputs = pass.in,
                        .outputs = pass.count,
                        .stride = weights[i]->stride,
-                       .steps = groups.steps,
                        .group_count = static_cast<int>(groups.all.size()),
                        .begin = append<int>(bytes, weights[i]->begin) - start,
                        .values = append<std::int32_t>(bytes, weights[i]->values) - start,
-                       .groups = append<Group>(bytes, groups.all) - start,
-                       .fragments = tables.fragment_bytes};
-    tables.fragment_bytes += std::ssize(groups.all) * groups.steps * kFragmentBytes;
+                       .groups = append<Group>(bytes, groups.all) - start};
+    tables.fragment_bytes += std::ssize(groups.all) * fragment_bytes(groups.steps);
   }
   bytes.resize(round_up<std::size_t>(bytes.size(), 256));
+  tables.fragment_bytes = round_up<std::int64_t>(tables.fragment_bytes, 256);
 
   const std::int64_t blocks =
       plan.tile ? std::ssize(columns) * std::ssize(rows)

@@ -38,9 +38,9 @@ Span make_span(const ChainPlan& chain, ChainWeights weights, Axis axis, Range ti
     span.levels[level] = held;
     if (level > 0 && shape.passes[level - 1].axis == axis) held = inputs_of(held, *weights[level - 1]);
   }
-  if (axis == Axis::x && shape.reads_scratch) {  // It is copied in whole columns of 16 bytes.
+  if (axis == Axis::x) {
     for (int level = 0; level < shape.levels(); ++level) {
-      span.levels[level] = between(held.first / 16 * 16, held.end());
+      span.levels[level] = between(held.first / shape.load_alignment() * shape.load_alignment(), held.end());
       if (level + 1 < shape.levels() && shape.passes[level].axis == axis) break;
     }
   }

@@ -13,16 +13,17 @@ namespace {
 double knob(const char* name, double fallback) { return std::getenv(name) ? std::atof(std::getenv(name)) : fallback; }
 
 // Warp instructions, from the SASS.
-constexpr double kWarps = kTileThreads / 32.0;
-constexpr double kTileCost = 250 * kWarps;
-constexpr double kStageCost = 100 * kWarps;
-constexpr double kBlockCost = 33;  // 16 x 16 samples, without their steps.
+constexpr double kTileCost = 250 * kTileWarps;
+constexpr double kStageCost = 80 * kTileWarps;
+constexpr double kBlockCost = 32;  // 16 x 16 samples, without their steps.
 constexpr double kStepCost = 12;
 constexpr double kStreamedStepCost = 24;
-constexpr double kFragmentCost = 100;
-constexpr double kLoadedByteCost = 0.1;
+constexpr double kGroupCost = 30;
+constexpr double kGroupStepCost = 20;
+constexpr double kIdleWarpCost = 0.5;  // Other blocks use some of the time that a warp waits at a barrier.
+constexpr double kLoadedByteCost = 0.08;
 constexpr double kScratchByteCost = 0.2;
-constexpr double kRowCost = 6;  // A row that starts or ends inside a sector.
+constexpr double kRowCost = 4;  // A row that starts or ends inside a sector.
 /// The GPU idles as a launch drains, for longer the larger its tiles are. This makes one page fill the GPU.
 constexpr double kDrainTiles = 24;
 constexpr double kWasteful = 1.7;
@@ -44,6 +45,8 @@ int steps_of(const Pass& pass) {
   const int skew = pass.axis == Axis::x ? 3 : 0;
   return ceil_div(inputs_under(pass, std::min(pass.count, kGroupOutputs)) + skew, kStepInputs);
 }
+
+double block_cost(int steps) { return kBlockCost + steps * (steps > 3 ? kStreamedStepCost : kStepCost); }
 
 int along(Size size, Axis axis) { return axis == Axis::x ? size.width : size.height; }
 
@@ -76,9 +79,9 @@ Extents extents_of(const ChainShape& shape, Axis axis, int side) {
   }
   const bool stays_aligned = side % 16 == 0 && std::none_of(shape.passes.begin(), shape.passes.end(),
                                                             [](const Pass& pass) { return pass.axis == Axis::x; });
-  if (axis == Axis::x && shape.reads_scratch && count < shape.input.width && !stays_aligned) {
-    for (int level = 0; level < shape.levels(); ++level) {  // Loads start at a multiple of 16.
-      extents.levels[level] += 15;
+  if (axis == Axis::x && !stays_aligned) {
+    for (int level = 0; level < shape.levels(); ++level) {
+      extents.levels[level] = std::min(extents.levels[level] + shape.load_alignment() - 1, shape.input.width);
       if (level + 1 < shape.levels() && shape.passes[level].axis == axis) break;
     }
   }
@@ -115,20 +118,16 @@ class Model {
       const int bytes = level_bytes({x.levels[level], y.levels[level]}, shape_.planes, axis, steps_[level]);
       buffers[level % 2] = std::max(buffers[level % 2], bytes);
     }
-    const int sink_rows = y.levels[shape_.tiled_level()] + y.levels[shape_.levels() - 1];
-    return buffers[0] + buffers[1] + 8 * sink_rows;
+    return buffers[0] + buffers[1] + row_table_bytes(y.levels[shape_.tiled_level()]) +
+           row_table_bytes(y.levels[shape_.levels() - 1]);
   }
 
   [[nodiscard]] double cost(const Extents& x, const Extents& y) const {
     const int planes = shape_.planes;
     double work = y.levels[0] * (planes * x.levels[0] * kLoadedByteCost + kRowCost);
     for (int level = 1; level < shape_.levels(); ++level) {
-      const int columns = ceil_div(x.levels[level], 16);
-      const int rows = y.levels[level];
-      const bool along_x = shape_.passes[level - 1].axis == Axis::x;
-      const int groups = along_x ? columns : ceil_div(rows, 16);
-      const int blocks = groups * (along_x ? ceil_div(planes * rows, 16) : planes * columns);
-      work += round_up(blocks, kTileThreads / 32) * block_cost(level - 1) + groups * steps_[level - 1] * kFragmentCost;
+      work +=
+          split_pass(shape_.passes[level - 1].axis, steps_[level - 1], {x.levels[level], y.levels[level]}, planes).cost;
     }
     work += y.side * planes * kRowCost;
     const double fixed = kTileCost + shape_.levels() * kStageCost;
@@ -140,7 +139,7 @@ class Model {
   /// With no halo and no overhead.
   [[nodiscard]] double least_cost() const {
     double cost = samples(0) * kLoadedByteCost + scratch_cost();
-    for (int level = 1; level < shape_.levels(); ++level) cost += samples(level) / 256 * block_cost(level - 1);
+    for (int level = 1; level < shape_.levels(); ++level) cost += samples(level) / 256 * block_cost(steps_[level - 1]);
     return cost;
   }
 
@@ -148,8 +147,7 @@ class Model {
     double bytes = 0;
     for (int level = 1; level < shape_.levels(); ++level) {
       const Extents& extents = shape_.passes[level - 1].axis == Axis::x ? x : y;
-      bytes +=
-          1.0 * extents.tiles * ceil_div(extents.levels[level], kGroupOutputs) * steps_[level - 1] * kFragmentBytes;
+      bytes += 1.0 * extents.tiles * ceil_div(extents.levels[level], kGroupOutputs) * fragment_bytes(steps_[level - 1]);
     }
     return bytes <= kMostFragmentBytes;
   }
@@ -161,9 +159,6 @@ class Model {
   }
   [[nodiscard]] double scratch_cost() const {
     return shape_.writes_scratch ? samples(shape_.levels() - 1) * kScratchByteCost : 0;
-  }
-  [[nodiscard]] double block_cost(int pass) const {
-    return kBlockCost + steps_[pass] * (steps_[pass] > 3 ? kStreamedStepCost : kStepCost);
   }
 
   const ChainShape& shape_;
@@ -178,12 +173,34 @@ Size ChainShape::size_at(int level) const {
   return size;
 }
 
+Buffer buffer_for(Size size, int planes) {
+  const int line_blocks = ceil_div(planes * size.height, 16);
+  return {.column_stride = (16 * line_blocks + 1) * 16, .plane_stride = 16 * size.height, .line_blocks = line_blocks};
+}
+
 int level_bytes(Size size, int planes, Axis axis, int steps) {
   const int window = steps * kStepInputs;
   const int columns = ceil_div(std::max(size.width, axis == Axis::x ? window : 0), 16);
-  // A window along y that is longer than the plane runs on into the next lines, and past the last.
-  const int overrun = axis == Axis::y ? window * 16 : 0;
-  return columns * column_stride_bytes(planes * size.height) + overrun;
+  // A window along y that is longer than the plane runs on past the last line, and so does a sink's last band.
+  const int overrun = std::max(axis == Axis::y ? window : 0, 16) * 16;
+  return columns * buffer_for(size, planes).column_stride + overrun;
+}
+
+PassSplit split_pass(Axis axis, int steps, Size out, int planes) {
+  const bool along_x = axis == Axis::x;
+  const int groups = ceil_div(along_x ? out.width : out.height, kGroupOutputs);
+  const int blocks = ceil_div(along_x ? planes * out.height : out.width, 16);
+  const double per_block = block_cost(steps) * (along_x ? 1 : planes);
+  const double per_group = kGroupCost + (steps > 3 ? 0 : steps * kGroupStepCost);
+  PassSplit best{.cost = INFINITY};
+  for (int bits = 0; kTileWarps % (1 << bits) == 0; ++bits) {
+    const int most_groups = ((groups << bits) + kTileWarps - 1) / kTileWarps;
+    const double slowest = most_groups * (per_group + ((blocks + (1 << bits) - 1) >> bits) * per_block);
+    const double busy = groups * (per_group * (1 << bits) + blocks * per_block);
+    const double cost = busy + kIdleWarpCost * (slowest * kTileWarps - busy);
+    if (cost < best.cost) best = {bits, cost};
+  }
+  return best;
 }
 
 std::optional<Tiling> choose_tiling(const ChainShape& shape, int shared_bytes) {

@@ -20,6 +20,8 @@ struct ChainShape {
 
   [[nodiscard]] int levels() const { return static_cast<int>(passes.size()) + 1; }
   [[nodiscard]] int tiled_level() const { return levels() - (forks ? 2 : 1); }
+  /// Loads start at a multiple of this many pixels.
+  [[nodiscard]] int load_alignment() const { return reads_scratch ? 16 : 4; }
   [[nodiscard]] Size size_at(int level) const;
 };
 
@@ -32,7 +34,21 @@ struct Tiling {
 /// The cheapest tiling whose buffers fit in `shared_bytes`, if there is one.
 std::optional<Tiling> choose_tiling(const ChainShape& shape, int shared_bytes);
 
-/// Shared memory for a level of `size`, which a pass along `axis` reads in windows of `steps` (0 if no pass does).
+/// The layout of a level of at most `size`, at a base of 0.
+Buffer buffer_for(Size size, int planes);
+
+/// Shared memory for that level, which a pass along `axis` reads in windows of `steps` (0 if no pass does).
 int level_bytes(Size size, int planes, Axis axis, int steps);
+
+/// Shared memory for the offsets of a sink's rows.
+inline int row_table_bytes(int rows) { return 4 * round_up(rows, 16); }
+
+struct PassSplit {
+  int bits = 0;  ///< For PassTable::split_bits.
+  double cost = 0;
+};
+
+/// How the warps best share a pass that leaves `out`.
+PassSplit split_pass(Axis axis, int steps, Size out, int planes);
 
 }  // namespace tilefeed::detail

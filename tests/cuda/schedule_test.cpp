@@ -18,7 +18,8 @@ int recombined(std::uint32_t low, std::uint32_t middle, std::uint32_t top) {
 }
 
 /// The weight that a pass's mma gives to one input of a window, read by the PTX ISA's layouts for m16n8k32.
-int weight_in_fragments(const Chain* chain, const PassTable& pass, int group, int output, int input) {
+int weight_in_fragments(const Chain* chain, int pass_index, int group, int output, int input) {
+  const PassTable& pass = chain->passes[pass_index];
   const int within = input % kStepInputs;
   // Along y, ldmatrix and the byte permutes leave rows 2t, 2t + 1, 2t + 8 and 2t + 9 at k = 4t to 4t + 3.
   const int k =
@@ -27,8 +28,12 @@ int weight_in_fragments(const Chain* chain, const PassTable& pass, int group, in
   const int g = pass.axis == Axis::x ? output / 4 * 2 + output % 2 : output % 8;
   const int word = pass.axis == Axis::x ? output % 4 / 2 * 2 + k / 16 : k / 16 * 2 + output / 8;
   const auto limb = [&](int index) {
-    const int fragment = (group * pass.steps + input / kStepInputs) * kLimbs + index;
-    return fragment_word(chain, pass, (fragment * 32 + 4 * g + k % 16 / 4) * 4 + word) >> (8 * (k % 4)) & 0xff;
+    const int fragment = input / kStepInputs * kLimbs + index;
+    return fragment_word(chain, pass_index,
+                         (group * fragment_bytes(pass.steps) + kWindowBytes) / 4 +
+                             (fragment * 32 + 4 * g + k % 16 / 4) * 4 + word) >>
+               (8 * (k % 4)) &
+           0xff;
   };
   return recombined(limb(0), limb(1), limb(2));
 }
@@ -48,7 +53,7 @@ void check_pass(const Chain* chain, int index, const Span& span, const Weights& 
       expected.at(input - window) = weights.taps(output)[input - weights.begin[output]];
     }
     for (int input = 0; input < std::ssize(expected); ++input) {
-      ASSERT_EQ(weight_in_fragments(chain, pass, group, (output - out.first) % kGroupOutputs, input), expected[input]);
+      ASSERT_EQ(weight_in_fragments(chain, index, group, (output - out.first) % kGroupOutputs, input), expected[input]);
     }
   }
 }
