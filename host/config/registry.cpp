@@ -91,6 +91,7 @@ RecipeData read_recipe(Config& config, Match match) {
   RecipeData recipe = entry.read(config);
   recipe.match = match;
   recipe.normalization = read_normalization(config);
+  recipe.normalizes = config.flag("do_normalize");
   recipe.settings = config.effective();
   return recipe;
 }

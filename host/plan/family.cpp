@@ -8,9 +8,17 @@ namespace tilefeed::detail {
 namespace {
 
 bool vertical_first(Size from, Size to, Match match) {
-  if (to.height >= from.height) return false;
+  if (match == Match::torchvision || to.height >= from.height) return false;
   if (match == Match::pillow12) return from.height > std::int64_t{100} * from.width;
   return from.height - to.height > 2 * (from.width - to.width);
+}
+
+Filter torch_filter(Filter filter, Size target) {
+  if (filter == Filter::box || filter == Filter::hamming) {
+    refuse("torchvision has no {} filter (resample {}); match Pillow instead",
+           filter == Filter::box ? "box" : "hamming", static_cast<int>(filter));
+  }
+  return filter == Filter::nearest && target.width + target.height <= 128 ? kNearestToSmallTensor : filter;
 }
 
 /// Narrows the last pass along `axis`, or the region if no pass runs along it.
@@ -44,8 +52,13 @@ void resize(Canvas& canvas, Size target, Filter filter, Match match) {
   std::array passes{Pass{Axis::x, filter, from.width, target.width, 0, target.width},
                     Pass{Axis::y, filter, from.height, target.height, 0, target.height}};
   if (vertical_first(from, target, match)) std::swap(passes[0], passes[1]);
-  for (const Pass& pass : passes) {
-    if (pass.in != pass.out) canvas.passes.push_back(pass);
+  for (Pass& pass : passes) {
+    if (pass.in == pass.out) continue;
+    if (match == Match::torchvision) {
+      pass.filter = torch_filter(filter, target);
+      pass.arithmetic = Arithmetic::torch;
+    }
+    canvas.passes.push_back(pass);
   }
   canvas.size = target;
 }

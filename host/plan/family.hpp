@@ -78,7 +78,8 @@ struct Batching {
 struct RecipeData {
   std::shared_ptr<const Family> family;
   Match match = Match::pillow13;
-  Normalization normalization;
+  Normalization normalization;  ///< As the config states it. `values` has what the match computes with.
+  bool normalizes = true;       ///< `do_normalize`. To torchvision, off differs from mean 0 and std 1.
   int patch_size = 0;  ///< For `Layout::patches`; 0 if it is not known.
   TileOrder native_order{};
   Batching batching{};
@@ -109,7 +110,7 @@ void check_side(const char* name, int value);
 Canvas whole(int parent, Size size);
 
 /// Appends the passes that resize `canvas` to `target`, in the order that `match` runs them.
-/// @throws std::invalid_argument if a side of `target` is not in [1, kMaxSide].
+/// @throws std::invalid_argument if a side of `target` is not in [1, kMaxSide], or `match` lacks the filter.
 void resize(Canvas& canvas, Size target, Filter filter, Match match);
 
 /// Keeps only `window` of `canvas`, so that nothing outside it is computed.

@@ -45,8 +45,8 @@ struct Lanes {
 };
 
 /// `real` and `rounded` are [tap][lane].
-TILEFEED_VECTOR_CLONES void weigh_lanes(Lanes& __restrict lanes, int taps, double shrink, double* __restrict real,
-                                        std::int32_t* __restrict rounded) {
+TILEFEED_VECTOR_CLONES void weigh_lanes(Lanes& __restrict lanes, int taps, int bits, double shrink,
+                                        double* __restrict real, std::int32_t* __restrict rounded) {
   std::array<double, kLanes> sum{};
   for (int tap = 0; tap < taps; ++tap) {
     double* row = real + static_cast<std::size_t>(tap) * kLanes;
@@ -56,7 +56,7 @@ TILEFEED_VECTOR_CLONES void weigh_lanes(Lanes& __restrict lanes, int taps, doubl
       sum[lane] += row[lane];
     }
   }
-  for (int lane = 0; lane < kLanes; ++lane) sum[lane] = (1 << kWeightBits) / sum[lane];
+  for (int lane = 0; lane < kLanes; ++lane) sum[lane] = (1 << bits) / sum[lane];
   for (std::size_t row = 0; row < static_cast<std::size_t>(taps) * kLanes; row += kLanes) {
     for (int lane = 0; lane < kLanes; ++lane) {
       const double scaled = real[row + lane] * sum[lane];
@@ -69,7 +69,7 @@ TILEFEED_VECTOR_CLONES void weigh_lanes(Lanes& __restrict lanes, int taps, doubl
 
 }  // namespace
 
-std::vector<int> weigh_lanczos_quickly(const Pass& pass, Weights& weights) {
+std::vector<int> weigh_lanczos_quickly(const Pass& pass, int bits, Weights& weights) {
   std::vector<int> undecided;
   if (pass.count < kLanes) {  // Idle lanes would cost more than libm, and up to kLanes times the memory.
     for (int i = 0; i < pass.count; ++i) undecided.push_back(i);
@@ -87,7 +87,7 @@ std::vector<int> weigh_lanczos_quickly(const Pass& pass, Weights& weights) {
       lanes.offset[lane] = weights.begin[i] - (pass.first + i + 0.5) * scale + 0.5;
       lanes.taps[lane] = weights.end[i] - weights.begin[i];
     }
-    weigh_lanes(lanes, weights.stride, 1 / std::max(scale, 1.0), real.data(), rounded.data());
+    weigh_lanes(lanes, weights.stride, bits, 1 / std::max(scale, 1.0), real.data(), rounded.data());
     for (int lane = 0; lane < count; ++lane) {
       std::int32_t* values = weights.values.data() + (first + lane) * stride;
       for (std::size_t tap = 0; tap < stride; ++tap) values[tap] = rounded[tap * kLanes + lane];

@@ -1,10 +1,10 @@
-// Pillow's filter functions, operation for operation. Build without FMA contraction.
+// Pillow's and torch's filter functions, operation for operation. Build without FMA contraction.
 #pragma once
 
 #include <cmath>
 #include <numbers>
 
-#include "tilefeed/recipe.hpp"
+#include "plan/program.hpp"
 
 namespace tilefeed::detail {
 
@@ -27,14 +27,21 @@ inline double sinc(double x) {
   return x == 0 ? 1 : std::sin(angle) / angle;
 }
 
+/// Keys' cubic with a = -0.5, at the distance `d`. torch's builds fuse its multiplies and adds.
+inline double cubic(double d, Arithmetic arithmetic) {
+  if (d >= 2) return 0;
+  if (arithmetic == Arithmetic::pillow) return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : (((d - 5) * d + 8) * d - 4) * -0.5;
+  return d < 1 ? std::fma(std::fma(1.5, d, -2.5) * d, d, 1) : std::fma(std::fma(d - 5, d, 8), d, -4) * -0.5;
+}
+
 /// Not for `nearest`, which picks a sample and weighs nothing.
-inline double filter_value(Filter filter, double x) {
+inline double filter_value(Filter filter, double x, Arithmetic arithmetic = Arithmetic::pillow) {
   const double d = std::abs(x);
   switch (filter) {
     case Filter::lanczos:
       return -3 <= x && x < 3 ? sinc(x) * sinc(x / 3) : 0;
-    case Filter::bicubic:  // Keys' cubic with a = -0.5.
-      return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : d < 2 ? (((d - 5) * d + 8) * d - 4) * -0.5 : 0;
+    case Filter::bicubic:
+      return cubic(d, arithmetic);
     case Filter::bilinear:
       return d < 1 ? 1 - d : 0;
     case Filter::hamming:  // The constants are floats in Pillow.

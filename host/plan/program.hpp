@@ -43,6 +43,12 @@ inline constexpr int kWeightBits = 22;
 /// Picks the input `trunc((i + 0.5) * in / out)`. Pillow's `nearest` adds its position up, which differs on ties.
 inline constexpr auto kNearestByProduct = static_cast<Filter>(-1);
 
+/// torch's `nearest` where the target's sides add up to 128 at most: another kernel, which rounds its position once.
+inline constexpr auto kNearestToSmallTensor = static_cast<Filter>(-2);
+
+/// Whether the filter picks one input, and weighs nothing.
+constexpr bool is_nearest(Filter filter) { return filter <= Filter::nearest; }
+
 /// Whose rules make the weights of a pass. Both are stored at kWeightBits, so no kernel can tell.
 enum class Arithmetic { pillow, torch };
 

@@ -33,9 +33,12 @@ Recipe Recipe::from_json(std::string_view json, const ConfigOptions& options) {
 const std::string& Recipe::settings() const { return data_->settings; }
 
 Recipe::Recipe(detail::RecipeData data) {
+  const detail::Normalization normalization = data.match == Match::torchvision
+                                                  ? detail::as_torchvision(data.normalization, data.normalizes)
+                                                  : data.normalization;
   for (const DType dtype : {DType::f32, DType::f16, DType::bf16, DType::u8}) {
     data.values[static_cast<std::size_t>(dtype)] =
-        std::make_shared<const detail::Values>(detail::make_values(data.normalization, dtype));
+        std::make_shared<const detail::Values>(detail::make_values(normalization, dtype));
   }
   data_ = std::make_shared<const detail::RecipeData>(std::move(data));
 }

@@ -21,6 +21,20 @@ Normalization make_normalization(const std::array<double, 3>& mean, const std::a
   return result;
 }
 
+Normalization as_torchvision(const Normalization& normalization, bool normalizes) {
+  if (!normalizes) return {.rescale = static_cast<float>(normalization.rescale)};
+  const auto factor = static_cast<float>(1 / normalization.rescale);
+  Normalization folded{.rescale = 1};
+  for (std::size_t c = 0; c < 3; ++c) {
+    folded.mean[c] = normalization.mean[c] * factor;
+    folded.std[c] = normalization.std[c] * factor;
+    if (!std::isfinite(folded.mean[c]) || !std::isfinite(folded.std[c]) || folded.std[c] == 0) {
+      refuse("the rescale factor is {}; torchvision cannot divide the mean and std by it", normalization.rescale);
+    }
+  }
+  return folded;
+}
+
 Values make_values(const Normalization& normalization, DType dtype) {
   Values values{.dtype = dtype, .normalization = normalization};
   for (std::size_t c = 0; c < 3; ++c) {

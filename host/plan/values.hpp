@@ -12,6 +12,11 @@ namespace tilefeed::detail {
 Normalization make_normalization(const std::array<double, 3>& mean, const std::array<double, 3>& std,
                                  double rescale = 1.0 / 255);
 
+/// The constants with which Normalization's operations give torchvision's values. It folds the rescale factor into the
+/// mean and std, or, if it does not normalise, multiplies in `float`.
+/// @throws std::invalid_argument if the folded constants are not finite, or a std becomes 0.
+Normalization as_torchvision(const Normalization& normalization, bool normalizes);
+
 Values make_values(const Normalization& normalization, DType dtype);
 
 /// Rounds to nearest even. Not for `u8`.

@@ -27,49 +27,87 @@ struct Taps {
   std::vector<int> weights;
 };
 
-Taps filter_taps(const Pass& pass, int output) {
+struct Kernel {
+  int bits = 0;            ///< The weights are scaled by 2^bits.
+  std::vector<Taps> taps;  ///< For every output, kept or not.
+};
+
+struct RealTaps {
+  int first = 0;
+  std::vector<double> weights;
+};
+
+RealTaps filter_taps(const Pass& pass, int output) {
   const double scale = static_cast<double>(pass.in) / pass.out;
   const double stretch = std::max(scale, 1.0);
   const double support = filter_radius(pass.filter) * stretch;
   const double center = (output + 0.5) * scale;
-  Taps taps{.first = std::max(static_cast<int>(center - support + 0.5), 0), .weights = {}};
+  RealTaps taps{.first = std::max(static_cast<int>(center - support + 0.5), 0), .weights = {}};
   const int end = std::min(static_cast<int>(center + support + 0.5), pass.in);
-
-  std::vector<double> real;
-  for (int x = taps.first; x < end; ++x) real.push_back(filter_value(pass.filter, (x - center + 0.5) * (1 / stretch)));
-  const double sum = std::accumulate(real.begin(), real.end(), 0.0);
-  for (const double value : real) {
-    const double scaled = (sum != 0 ? value / sum : value) * (1 << kWeightBits);
-    taps.weights.push_back(static_cast<int>(scaled + std::copysign(0.5, scaled)));
+  for (int x = taps.first; x < end; ++x) {
+    taps.weights.push_back(filter_value(pass.filter, (x - center + 0.5) * (1 / stretch), pass.arithmetic));
   }
+  const double sum = std::accumulate(taps.weights.begin(), taps.weights.end(), 0.0);
+  for (double& weight : taps.weights) weight /= sum != 0 ? sum : 1;
   return taps;
 }
 
-std::vector<Taps> all_taps(const Pass& pass) {
-  std::vector<Taps> taps;
-  const double scale = static_cast<double>(pass.in) / pass.out;
-  double position = scale / 2;  // Nearest adds up its position, which differs from a product on ties.
-  for (int output = 0; output < pass.first + pass.count; ++output, position += scale) {
-    if (output < pass.first) continue;
-    if (pass.filter == kNearestByProduct) position = (output + 0.5) * pass.in / pass.out;
-    taps.push_back(pass.filter == Filter::nearest || pass.filter == kNearestByProduct
-                       ? Taps{std::min(static_cast<int>(position), pass.in - 1), {1 << kWeightBits}}
-                       : filter_taps(pass, output));
+int to_fixed(double weight, int bits) { return static_cast<int>(weight * (1 << bits) + std::copysign(0.5, weight)); }
+
+/// torch keeps as many bits as leave the largest weight of any output, kept or not, in an `int16_t`.
+int fraction_bits(const Pass& pass) {
+  int bits = kWeightBits;
+  if (pass.arithmetic == Arithmetic::pillow) return bits;
+  for (int output = 0; output < pass.out; ++output) {
+    for (const double weight : filter_taps(pass, output).weights) {
+      while (to_fixed(weight, bits) > std::numeric_limits<std::int16_t>::max()) --bits;
+    }
   }
-  return taps;
+  return bits;
+}
+
+Kernel filter_kernel(const Pass& pass) {
+  Kernel kernel{.bits = fraction_bits(pass), .taps = {}};
+  for (int output = 0; output < pass.out; ++output) {
+    const RealTaps real = filter_taps(pass, output);
+    Taps& taps = kernel.taps.emplace_back(Taps{.first = real.first, .weights = {}});
+    for (const double weight : real.weights) taps.weights.push_back(to_fixed(weight, kernel.bits));
+  }
+  return kernel;
+}
+
+/// The kinds of nearest differ only in how they round a position that lands on a tie.
+Kernel nearest_kernel(const Pass& pass) {
+  Kernel kernel{.bits = 1, .taps = {}};
+  const double scale = static_cast<double>(pass.in) / pass.out;
+  const float float_scale = static_cast<float>(pass.in) / static_cast<float>(pass.out);
+  double running = scale / 2;
+  for (int output = 0; output < pass.out; ++output, running += scale) {
+    const float center = static_cast<float>(output) + 0.5F;
+    double position = running;
+    if (pass.filter == kNearestByProduct) {
+      position = (output + 0.5) * pass.in / pass.out;
+    } else if (pass.filter == kNearestToSmallTensor) {
+      position = center * float_scale;
+    } else if (pass.arithmetic == Arithmetic::torch) {
+      position = std::fma(center, float_scale, -0.5F) + 0.5F;
+    }
+    kernel.taps.push_back({std::min(static_cast<int>(position), pass.in - 1), {1 << kernel.bits}});
+  }
+  return kernel;
 }
 
 Plane resample(Plane& in, const Pass& pass) {
   const bool along_x = pass.axis == Axis::x;
-  const std::vector<Taps> taps = all_taps(pass);
+  const Kernel kernel = is_nearest(pass.filter) ? nearest_kernel(pass) : filter_kernel(pass);
   Plane out(along_x ? Size{pass.count, in.size().height} : Size{in.size().width, pass.count});
   for (int y = 0; y < out.size().height; ++y) {
     for (int x = 0; x < out.size().width; ++x) {
-      const Taps& tap = taps[along_x ? x : y];
-      int sum = 1 << (kWeightBits - 1);
+      const Taps& tap = kernel.taps[pass.first + (along_x ? x : y)];
+      int sum = 1 << (kernel.bits - 1);
       int input = tap.first;
       for (const int weight : tap.weights) sum += weight * (along_x ? in.at(input++, y) : in.at(x, input++));
-      out.at(x, y) = static_cast<std::uint8_t>(std::clamp(sum >> kWeightBits, 0, 255));
+      out.at(x, y) = static_cast<std::uint8_t>(std::clamp(sum >> kernel.bits, 0, 255));
     }
   }
   return out;

@@ -147,7 +147,13 @@ TEST(Schedule, CommonNormalisationsGetAFastFormula) {
   for (const Normalization& n : {half, clip, imagenet}) {
     EXPECT_EQ(formula(n, DType::f16), Formula::one_fma);
     EXPECT_EQ(formula(n, DType::bf16), Formula::one_fma);
+    EXPECT_EQ(formula(as_torchvision(n, true), DType::f16), Formula::one_fma);
+    EXPECT_EQ(formula(as_torchvision(n, true), DType::bf16), Formula::one_fma);
   }
+  EXPECT_EQ(formula(as_torchvision(half, true), DType::f32), Formula::six_ops);
+  EXPECT_EQ(formula(as_torchvision(half, false), DType::f32), Formula::three_ops);
+  EXPECT_EQ(formula(as_torchvision(clip, true), DType::f32), Formula::six_ops);
+  EXPECT_EQ(formula(as_torchvision(imagenet, true), DType::f32), Formula::six_ops);
 }
 
 }  // namespace

@@ -26,9 +26,10 @@ Canvas random_canvas(int parent, Size size, Random& random) {
   Canvas canvas = detail::whole(parent, size);
   if (between(random, 0, 4) == 0) detail::crop(canvas, random_window(canvas.size, random));
   const Filter filter = between(random, 0, 1) == 0 ? Filter::lanczos : static_cast<Filter>(between(random, 0, 5));
+  const Match match = filter < Filter::box && size.width % 3 == 0 ? Match::torchvision : Match::pillow13;
   for (int resizes = between(random, 0, 7) == 0 ? 0 : between(random, 1, 2); resizes > 0; --resizes) {
     const auto side = [&](int now) { return between(random, 0, 4) == 0 ? now : random_side(random); };
-    detail::resize(canvas, {side(canvas.size.width), side(canvas.size.height)}, filter, Match::pillow13);
+    detail::resize(canvas, {side(canvas.size.width), side(canvas.size.height)}, filter, match);
   }
   if (between(random, 0, 4) == 0) detail::crop(canvas, random_window(canvas.size, random));
   return canvas;
@@ -76,13 +77,15 @@ std::int64_t place_randomly(detail::ImageProgram& program, int canvas, std::int6
 
 detail::Normalization random_normalization(Random& random) {
   const auto fraction = [&] { return between(random, 1, 9999) / 10000.0; };
-  switch (between(random, 0, 3)) {
+  switch (between(random, 0, 4)) {
     case 0:
       return detail::make_normalization({0.5, 0.5, 0.5}, {0.5, 0.5, 0.5});
     case 1:
       return detail::make_normalization({0.48145466, 0.4578275, 0.40821073}, {0.26862954, 0.26130258, 0.27577711});
     case 2:
       return detail::make_normalization({fraction(), fraction(), fraction()}, {fraction(), fraction(), fraction()});
+    case 3:
+      return detail::as_torchvision(detail::make_normalization({0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}), true);
     default:
       return detail::make_normalization({123.675, 0, -1}, {58.395, 1, -1e-3}, 1);
   }
