@@ -80,7 +80,7 @@ struct RecipeData {
   Match match = Match::pillow13;
   Normalization normalization;  ///< As the config states it. `values` has what the match computes with.
   bool normalizes = true;       ///< `do_normalize`. To torchvision, off differs from mean 0 and std 1.
-  int patch_size = 0;  ///< For `Layout::patches`; 0 if it is not known.
+  int patch_size = 0;           ///< For `Layout::patches`; 0 if it is not known.
   TileOrder native_order{};
   Batching batching{};
   std::array<std::shared_ptr<const Values>, 4> values{};  ///< By DType. Recipe's constructor fills it.
