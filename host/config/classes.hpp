@@ -31,7 +31,7 @@ inline constexpr std::array kModelClasses{
     ModelClasses{"qwen2_vl", "Qwen2VL"},
     ModelClasses{"qwen3_vl", "Qwen2VL"},
     ModelClasses{"siglip", "Siglip"},
-    ModelClasses{"siglip2", "Siglip2"},
+    ModelClasses{"siglip2", "Siglip2", "Siglip2Processor"},
     ModelClasses{"smolvlm", "SmolVLM"},
     ModelClasses{"trocr", "ViT"},
     ModelClasses{"vit", "ViT"},

@@ -6,10 +6,25 @@
 namespace tilefeed::detail {
 namespace {
 
+constexpr std::string_view kQwen2Vl = R"({"image_processor_type": "Qwen2VLImageProcessor", "max_pixels": 12845056})";
+
 constexpr std::array kPresets{
     PresetConfig{"smolvlm", "SmolVLM-256M and -500M, SmolVLM2-256M and -500M, SmolDocling, granite-docling-258M", R"({
       "image_processor_type": "Idefics3ImageProcessor", "size": {"longest_edge": 2048},
       "max_image_size": {"longest_edge": 512}, "image_seq_len": 64, "patch_size": 16})"},
+    PresetConfig{"qwen2-vl", "Qwen2-VL", kQwen2Vl},
+    PresetConfig{"qwen2.5-vl", "Qwen2.5-VL", kQwen2Vl},
+    PresetConfig{"qwen3-vl", "Qwen3-VL", R"({
+      "image_processor_type": "Qwen2VLImageProcessor", "size": {"shortest_edge": 65536, "longest_edge": 16777216},
+      "patch_size": 16, "image_mean": 0.5, "image_std": 0.5})"},
+    PresetConfig{"llava-next", "LLaVA-NeXT (LLaVA 1.6)", R"({
+      "image_processor_type": "LlavaNextImageProcessor", "size": {"shortest_edge": 336}, "crop_size": 336,
+      "patch_size": 14, "num_additional_image_tokens": 1, "vision_feature_select_strategy": "default"})"},
+    PresetConfig{"siglip2-naflex", "SigLIP2 NaFlex", R"({"image_processor_type": "Siglip2ImageProcessor"})"},
+    PresetConfig{"pixtral", "Pixtral 12B", R"({"image_processor_type": "PixtralImageProcessor"})"},
+    PresetConfig{"mistral-small", "Mistral Small 3.1", R"({
+      "image_processor_type": "PixtralImageProcessor", "size": {"longest_edge": 1540}, "patch_size": 14,
+      "spatial_merge_size": 2})"},
 };
 
 }  // namespace

@@ -18,8 +18,9 @@ struct Entry {
 };
 
 constexpr std::array kFamilies{
-    Entry{"Idefics3", read_idefics3},
-    Entry{"SmolVLM", read_idefics3},
+    Entry{"Idefics3", read_idefics3},   Entry{"SmolVLM", read_idefics3},     Entry{"Qwen2VL", read_qwen2_vl},
+    Entry{"Qwen2_5_VL", read_qwen2_vl}, Entry{"LlavaNext", read_llava_next}, Entry{"Siglip2", read_siglip2},
+    Entry{"Pixtral", read_pixtral},
 };
 
 constexpr std::array<std::string_view, 4> kClassEndings{"ImageProcessor", "ImageProcessorFast", "ImageProcessorPil",

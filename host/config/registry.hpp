@@ -12,6 +12,10 @@ namespace tilefeed::detail {
 using FamilyReader = RecipeData(Config& config);
 
 FamilyReader read_idefics3;
+FamilyReader read_llava_next;
+FamilyReader read_pixtral;
+FamilyReader read_qwen2_vl;
+FamilyReader read_siglip2;
 
 /// The vision tower's patch size, from `patch_size` or config.json, or 0 if neither has it.
 int read_tower_patch(Config& config);

@@ -13,11 +13,30 @@ namespace {
 
 /// Far above any memory, and low enough that no offset overflows.
 constexpr double kMaxOutputBytes = 0x1p62;
-/// Padding needs no pixels, so only this keeps a plan's size in step with its arguments'.
+/// A mask has a value for each tile, and the number of tiles can be the square of the number of images.
 constexpr std::int64_t kMaxPaddedTiles = std::int64_t{1} << 24;
 
 using Shape = std::vector<std::int64_t>;
 using Geometries = std::map<std::pair<int, int>, Geometry>;
+
+std::int64_t count_tiles(const Geometry& geometry) {
+  std::int64_t tiles = 0;
+  for (const Frame& frame : geometry.frames) tiles += std::int64_t{frame.rows} * frame.cols;
+  return tiles;
+}
+
+/// @throws std::invalid_argument if the size is out of range, or the family or the order refuses it.
+Geometry checked_geometry(const RecipeData& recipe, Size size, const TileOrder& order) {
+  if (std::min(size.width, size.height) < 1 || std::max(size.width, size.height) > kMaxSide) {
+    refuse("each side must be from 1 to {}", kMaxSide);
+  }
+  Geometry geometry = recipe.family->geometry(size, recipe.match);
+  if (const std::int64_t tiles = count_tiles(geometry); tiles > std::numeric_limits<int>::max()) {
+    refuse("it would have {} tiles; the most is {}", tiles, std::numeric_limits<int>::max());
+  }
+  tile_shape(geometry.tile, order);
+  return geometry;
+}
 
 /// One image's part of the output.
 struct Part {
@@ -28,11 +47,7 @@ struct Part {
   std::int64_t patches_after = 0;
 
   [[nodiscard]] Size tile() const { return geometry->tile; }
-  [[nodiscard]] int tiles() const {
-    int tiles = 0;
-    for (const Frame& frame : geometry->frames) tiles += frame.rows * frame.cols;
-    return tiles;
-  }
+  [[nodiscard]] int tiles() const { return static_cast<int>(count_tiles(*geometry)); }
 };
 
 std::vector<Part> make_parts(const RecipeData& recipe, std::span<const Size> sizes, const TileOrder& order,
@@ -41,13 +56,7 @@ std::vector<Part> make_parts(const RecipeData& recipe, std::span<const Size> siz
   for (const Size size : sizes) {
     const auto [entry, is_new] = geometries.try_emplace({size.width, size.height});
     try {
-      if (std::min(size.width, size.height) < 1 || std::max(size.width, size.height) > kMaxSide) {
-        refuse("each side must be from 1 to {}", kMaxSide);
-      }
-      if (is_new) {
-        entry->second = recipe.family->geometry(size, recipe.match);
-        tile_shape(entry->second.tile, order);
-      }
+      if (is_new) entry->second = checked_geometry(recipe, size, order);
     } catch (const std::invalid_argument& error) {
       refuse("image {} ({}x{}): {}", parts.size(), size.width, size.height, error.what());
     }

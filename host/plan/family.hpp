@@ -42,6 +42,10 @@ class Family {
   [[nodiscard]] virtual std::vector<SideOutput> side_outputs(std::span<const ImageInfo> images) const = 0;
 };
 
+/// Far above any model's, and low enough that a block of patches has a side that fits an `int`.
+inline constexpr int kMaxPatch = 4096;
+inline constexpr int kMaxMerge = 256;
+
 /// How the elements of one tile are ordered.
 struct TileOrder {
   int channels = 3;

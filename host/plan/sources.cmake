@@ -3,6 +3,10 @@ target_sources(tilefeed PRIVATE
   host/plan/batch.cpp
   host/plan/comparison.cpp
   host/plan/families/idefics3.cpp
+  host/plan/families/llava_next.cpp
+  host/plan/families/pixtral.cpp
+  host/plan/families/qwen2_vl.cpp
+  host/plan/families/siglip2.cpp
   host/plan/families/stretch.cpp
   host/plan/family.cpp
   host/plan/fast_lanczos.cpp

@@ -1,0 +1,119 @@
+// Qwen2-VL and its successors: resize to whole blocks of patches within bounds on the area, then rows of patches.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "config/registry.hpp"
+#include "plan/error.hpp"
+
+namespace tilefeed::detail {
+namespace {
+
+constexpr int kMaxAspectRatio = 200;
+
+struct AreaBounds {
+  int least = 0;
+  int most = 0;
+};
+
+/// transformers' `smart_resize`, with its `double` operations in their order.
+Size fit_area(Size size, int block, AreaBounds area) {
+  const double width = size.width;
+  const double height = size.height;
+  if (const double ratio = std::max(width, height) / std::min(width, height); ratio > kMaxAspectRatio) {
+    refuse("its aspect ratio is {:g}; this model's processor takes {} at most", ratio, kMaxAspectRatio);
+  }
+  const auto in_blocks = [&](auto blocks_for) {
+    return Size{static_cast<int>(blocks_for(width)) * block, static_cast<int>(blocks_for(height)) * block};
+  };
+  const Size nearest = in_blocks([&](double side) { return std::nearbyint(side / block); });  // Ties go to even.
+  const std::int64_t pixels = std::int64_t{nearest.width} * nearest.height;
+  if (pixels > area.most) {
+    const double beta = std::sqrt(height * width / area.most);
+    return in_blocks([&](double side) { return std::max(1.0, std::floor(side / beta / block)); });
+  }
+  if (pixels < area.least) {
+    const double beta = std::sqrt(area.least / (height * width));
+    return in_blocks([&](double side) { return std::ceil(side * beta / block); });
+  }
+  return nearest;
+}
+
+struct Qwen2VlSettings {
+  int patch = 0;
+  int block = 0;                   ///< The side of what becomes one token.
+  std::optional<AreaBounds> area;  ///< Nothing for no resize.
+  Filter filter = Filter::bicubic;
+};
+
+class Qwen2Vl final : public Family {
+ public:
+  explicit Qwen2Vl(const Qwen2VlSettings& settings) : settings_(settings) {}
+
+  [[nodiscard]] Geometry geometry(Size source, Match match) const override {
+    const int block = settings_.block;
+    Canvas canvas = whole(kSource, source);
+    if (settings_.area) resize(canvas, fit_area(source, block, *settings_.area), settings_.filter, match);
+    const Size size = canvas.size;
+    if (size.width % block != 0 || size.height % block != 0) {
+      refuse("with do_resize off, each side must be a multiple of {}", block);
+    }
+    return {.canvases = {canvas},
+            .frames = {Frame{}},
+            .tile = size,
+            .resized = size,
+            .tokens = std::int64_t{size.width / block} * (size.height / block)};
+  }
+
+  [[nodiscard]] std::vector<SideOutput> side_outputs(std::span<const ImageInfo> images) const override {
+    return {per_image("image_grid_thw", images, [patch = settings_.patch](const ImageInfo& image) {
+      return std::array{1, image.resized.height / patch, image.resized.width / patch};
+    })};
+  }
+
+ private:
+  Qwen2VlSettings settings_;
+};
+
+/// Each bound has two names. In a file `min_pixels` and `max_pixels` win over `size`, but any override wins over a
+/// file.
+AreaBounds read_area(Config& config) {
+  const auto read = [&](const char* key) { return config.integer(key, 1, std::numeric_limits<int>::max()); };
+  const auto impose_size = [&](AreaBounds area) {
+    config.impose(fmt::format(R"({{"size": {{"shortest_edge": {}, "longest_edge": {}}}}})", area.least, area.most));
+  };
+  if (!config.is_set("size")) impose_size({56 * 56, 28 * 28 * 1280});
+  impose_size({read(config.is_set("min_pixels") ? "min_pixels" : "size.shortest_edge"),
+               read(config.is_set("max_pixels") ? "max_pixels" : "size.longest_edge")});
+  const auto bound = [&](const char* key, const char* edge) {
+    const int value = read(config.is_overridden(key) && config.is_set(key) ? key : edge);
+    config.impose(fmt::format(R"({{"{}": {}}})", key, value));
+    return value;
+  };
+  const AreaBounds area{bound("min_pixels", "size.shortest_edge"), bound("max_pixels", "size.longest_edge")};
+  impose_size(area);
+  return area;
+}
+
+}  // namespace
+
+RecipeData read_qwen2_vl(Config& config) {
+  config.set_defaults(R"({"size": {"shortest_edge": 3136, "longest_edge": 1003520}, "resample": 3, "patch_size": 14,
+      "merge_size": 2, "temporal_patch_size": 2, "min_pixels": null, "max_pixels": null,
+      "image_mean": [0.48145466, 0.4578275, 0.40821073], "image_std": [0.26862954, 0.26130258, 0.27577711]})");
+  const TileOrder order{.patch = config.integer("patch_size", 1, kMaxPatch),
+                        .merge = config.integer("merge_size", 1, kMaxMerge),
+                        .copies = config.integer("temporal_patch_size", 1, kMaxMerge)};
+  Qwen2VlSettings settings{.patch = order.patch, .block = order.patch * order.merge};
+  if (config.flag("do_resize")) {
+    settings.area = read_area(config);
+    settings.filter = config.filter();
+  }
+  return {.family = std::make_shared<Qwen2Vl>(settings),
+          .patch_size = order.patch,
+          .native_order = order,
+          .batching = {.ragged = true}};
+}
+
+}  // namespace tilefeed::detail
