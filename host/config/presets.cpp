@@ -12,6 +12,10 @@ constexpr std::array kPresets{
     PresetConfig{"smolvlm", "SmolVLM-256M and -500M, SmolVLM2-256M and -500M, SmolDocling, granite-docling-258M", R"({
       "image_processor_type": "Idefics3ImageProcessor", "size": {"longest_edge": 2048},
       "max_image_size": {"longest_edge": 512}, "image_seq_len": 64, "patch_size": 16})"},
+    PresetConfig{"smolvlm-2b", "SmolVLM-Instruct, SmolVLM2-2.2B", R"({
+      "image_processor_type": "Idefics3ImageProcessor", "size": {"longest_edge": 1536},
+      "max_image_size": {"longest_edge": 384}, "image_seq_len": 81, "patch_size": 14})"},
+    PresetConfig{"idefics3", "Idefics3-8B", R"({"image_processor_type": "Idefics3ImageProcessor", "patch_size": 14})"},
     PresetConfig{"qwen2-vl", "Qwen2-VL", kQwen2Vl},
     PresetConfig{"qwen2.5-vl", "Qwen2.5-VL", kQwen2Vl},
     PresetConfig{"qwen3-vl", "Qwen3-VL", R"({

@@ -169,13 +169,14 @@ TEST(Argus, PreprocessHasTheProcessorsBits) {
     const auto golden =
         std::ranges::find(cases, split ? "smolvlm_portrait_pillow13" : "smolvlm_unsplit_pillow13", &DigestCase::name);
     ASSERT_NE(golden, cases.end());
-    const auto [width, height] = golden->size;
-    const Samples rgb = make_image(golden->pattern, golden->size, 3);
+    const auto [width, height] = golden->sizes.front();
+    const Samples rgb = make_image(golden->pattern, golden->sizes.front(), 3);
     const Preprocessed result =
         split ? preprocess_rgb8(rgb, width, height) : preprocess_rgb8_opts(rgb, width, height, false);
     EXPECT_EQ(digest(result.pixel_values), golden->sha256);
-    EXPECT_THAT(golden->shape, ElementsAre(result.tiles, 3, result.tile, result.tile));
-    EXPECT_EQ(golden->side_outputs, (SideValues{{"rows", {result.rows}}, {"cols", {result.cols}}}));
+    EXPECT_THAT(golden->shape, ElementsAre(1, result.tiles, 3, result.tile, result.tile));
+    EXPECT_EQ(golden->side_outputs.at("rows"), describe({"rows", {1}, {result.rows}}));
+    EXPECT_EQ(golden->side_outputs.at("cols"), describe({"cols", {1}, {result.cols}}));
   }
 }
 

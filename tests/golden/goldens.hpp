@@ -15,15 +15,24 @@ namespace tilefeed::test {
 
 using SideValues = std::map<std::string, std::vector<std::int64_t>>;
 
+/// Made when a test runs, so that a config that is refused fails that test alone.
+struct RecipeSource {
+  std::string config;
+  ConfigOptions options;
+
+  [[nodiscard]] Recipe make() const { return Recipe::from_json(config, options); }
+};
+
 struct DigestCase {
   std::string name;
-  Recipe recipe;
-  DType dtype = DType::f32;
-  Size size;
+  RecipeSource recipe;
+  PlanOptions options;  ///< Padded.
+  std::vector<Size> sizes;
   int channels = 3;
   std::string pattern;
   std::vector<std::int64_t> shape;
-  SideValues side_outputs;
+  std::optional<std::int64_t> tokens;               ///< Of all the images. Nothing if the model has no prompt.
+  std::map<std::string, std::string> side_outputs;  ///< As `describe` gives them.
   std::string sha256;
 };
 
@@ -38,8 +47,9 @@ struct ResizeCase {
 };
 
 struct ExpectedGeometry {
-  std::int64_t tiles = 0;
-  std::vector<int> resized_widths;  ///< After each resize that changes the width.
+  std::vector<std::int64_t> shape;  ///< Padded.
+  std::optional<std::int64_t> tokens;
+  std::vector<int> resized_widths;  ///< After each resize that changes the width, sorted.
   std::vector<int> resized_heights;
   SideValues side_outputs;
 };
@@ -51,13 +61,14 @@ struct GeometryRow {
 
 struct GeometryTable {
   std::string name;
-  Recipe recipe;
+  RecipeSource recipe;
   std::vector<GeometryRow> rows;
 };
 
 /// Each covers every model in cases/.
 std::vector<DigestCase> digest_cases();
 std::vector<GeometryTable> geometry_tables();
+std::map<std::string, RecipeSource> preset_sources();
 
 std::vector<ResizeCase> resize_cases();
 
@@ -66,6 +77,9 @@ std::vector<std::uint8_t> make_image(const std::string& pattern, Size size, int 
 
 /// The plan's side outputs that `expected` names.
 SideValues side_values(const Plan& plan, const SideValues& expected);
+
+/// Its shape, type and values, as JSON.
+std::string describe(const SideOutput& output);
 
 std::string sha256(std::span<const std::byte> bytes);
 

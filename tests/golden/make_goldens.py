@@ -4,14 +4,19 @@
     pip install pillow==12.3.0 && python tests/golden/make_goldens.py
     pip install pillow==13.0.0 && python tests/golden/make_goldens.py
 
-Each run writes the files for the Pillow that is installed. A file in cases/ describes one model:
+Each run writes the files for the Pillow that is installed; Pillow 13's also writes torchvision's and the geometry.
+A file in cases/ describes one model:
 
-    processor     the transformers class
-    config        its settings, with the keys of preprocessor_config.json
-    side_outputs  the integer outputs to record beside pixel_values
-    variants      named changes to the config
+    config        a preprocessor_config.json, or a processor_config.json that nests one
+    prompt        if given, the config's processor_class runs, and image tokens are counted:
+                  "tokens" (the tokenizer's special ones, by attribute), "text" (for one image), "counted"
+    variants      named overrides of the config
+    presets       for each preset, the variant that it must equal
+    side_outputs  the integer outputs that the geometry table holds; a case records all that the processor gives
     geometry      how many sizes to tabulate for each variant
-    cases         named images: a size, and whatever differs from CASE_DEFAULTS
+    ties          more sizes for every table
+    cases         named inputs: a "size", or "sizes" with perhaps "samples" (images in each), and whatever differs
+                  from CASE_DEFAULTS
 
 The name "resize" stands for no model: it records Pillow's own `Image.resize` on RESIZES, with each of FILTERS.
 """
@@ -29,17 +34,23 @@ from unittest import mock
 import numpy as np
 import PIL
 import torch
-import transformers
 from numpy.typing import NDArray
 from PIL import Image
-from transformers.image_processing_backends import PilBackend
-
-Json = dict[str, Any]
+from reference import Json, Reference
 
 HERE = Path(__file__).parent
 MATCHES = {"13.0.0": "pillow13", "12.3.0": "pillow12"}
 DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
-CASE_DEFAULTS = {"variant": "default", "pattern": "noise", "channels": 3, "dtype": "f32", "matches": ["pillow13"]}
+CASE_DEFAULTS = {
+    "variant": "default",
+    "pattern": "noise",
+    "channels": 3,
+    "dtype": "f32",
+    "samples": [],
+    "matches": ["pillow13", "torchvision"],
+}
+MAX_SIDE = 1 << 24  # The library's limit, which the processors do not have.
+MAX_LISTED = 64  # A side output with more values is recorded as a digest.
 MODES = {1: "L", 2: "La", 3: "RGB", 4: "CMYK"}  # Those in which Pillow resizes each channel alone.
 FILTERS = [Image.Resampling(number) for number in range(6)]
 RESIZES = [  # Pattern, channels, size, target.
@@ -70,12 +81,19 @@ def make_image(pattern: str, width: int, height: int, channels: int) -> Image.Im
     return Image.frombytes(MODES[channels], (width, height), samples.astype(np.uint8).tobytes())
 
 
-def make_processor(model: Json, variant: str) -> Any:
-    return getattr(transformers, model["processor"])(**(model["config"] | model["variants"][variant]))
+def flat(value: Any) -> list[int]:
+    return [n for item in value for n in flat(item)] if isinstance(value, list | tuple) else np.ravel(value).tolist()
 
 
-def side_outputs(model: Json, output: Any) -> Json:
-    return {name: np.ravel(output[name]).tolist() for name in model["side_outputs"]}
+def side_output(name: str, value: Any) -> Json:
+    """`rows` and `cols` are lists by sample, which make no tensor, so they are recorded by image."""
+    array = np.asarray(flat(value) if name in ("rows", "cols") else value)
+    listed = array.size <= MAX_LISTED
+    return {
+        "shape": array.shape,
+        "type": array.dtype.name,
+        "values": array.ravel().astype(int).tolist() if listed else hashlib.sha256(array.tobytes()).hexdigest(),
+    }
 
 
 def digest_rows(model: Json, match: str) -> Iterator[Json]:
@@ -83,14 +101,18 @@ def digest_rows(model: Json, match: str) -> Iterator[Json]:
         case = CASE_DEFAULTS | changes
         if match not in case.pop("matches"):
             continue
-        width, height = case["size"]
-        output = make_processor(model, case["variant"])(make_image(case["pattern"], width, height, case["channels"]))
-        tensor = torch.from_numpy(np.ascontiguousarray(output["pixel_values"][0])).to(DTYPES[case["dtype"]])
+        if "size" in case:
+            case["sizes"] = [case.pop("size")]
+        images = [make_image(case["pattern"], width, height, case["channels"]) for width, height in case["sizes"]]
+        reference = Reference(model, case["variant"], "torchvision" if match == "torchvision" else "pil")
+        output, tokens = reference.run(images, case["samples"])
+        tensor = torch.from_numpy(np.ascontiguousarray(output.pop("pixel_values"))).float().to(DTYPES[case["dtype"]])
         yield {
             "name": name,
             **case,
             "shape": list(tensor.shape),
-            "side_outputs": side_outputs(model, output),
+            "tokens": tokens,
+            "side_outputs": {key: side_output(key, value) for key, value in output.items()},
             "sha256": hashlib.sha256(tensor.view(torch.uint8).numpy()).hexdigest(),
         }
 
@@ -125,42 +147,48 @@ def blank(width: int, height: int) -> NDArray[np.uint8]:
     return np.broadcast_to(np.uint8(0), (3, height, width))
 
 
-def geometry_row(model: Json, processor: Any, width: int, height: int) -> list[Any]:
+def shape_of(value: Any) -> list[int]:
+    """Copies nothing, where `np.shape` would."""
+    return [len(value), *shape_of(value[0])] if isinstance(value, list) else list(value.shape)
+
+
+def geometry_row(model: Json, reference: Reference, width: int, height: int) -> list[Any] | None:
     """Runs the processor with a resize that only notes its sizes, so that thousands of images take seconds."""
     widths: list[int] = []
     heights: list[int] = []
 
-    def resize(_: object, image: NDArray[np.uint8], size: Any, **__: object) -> NDArray[np.uint8]:
-        if size.width < 1 or size.height < 1:
+    def resize(image: NDArray[np.uint8], size: tuple[int, int], **_: object) -> NDArray[np.uint8]:
+        if min(size) < 1:
             raise ValueError("height and width must be > 0")  # As Pillow does.
-        if size.width != image.shape[-1]:
-            widths.append(size.width)
-        if size.height != image.shape[-2]:
-            heights.append(size.height)
-        return blank(size.width, size.height)
+        if max(size) > MAX_SIDE:
+            raise OverflowError
+        if size[1] != image.shape[-1]:
+            widths.append(size[1])
+        if size[0] != image.shape[-2]:
+            heights.append(size[0])
+        return blank(size[1], size[0])
 
-    with mock.patch.object(PilBackend, "resize", resize):
+    steps = {"do_rescale": False, "do_normalize": False, "do_convert_rgb": False, "do_pad": False}
+    with mock.patch("transformers.image_processing_backends.np_resize", resize):
         try:
-            output = processor(
-                blank(width, height),
-                input_data_format="channels_first",
-                do_rescale=False,
-                do_normalize=False,
-                do_pad=False,
-            )
-        except ValueError:
+            output, tokens = reference.run([blank(width, height)], [], input_data_format="channels_first", **steps)
+        except (ValueError, ZeroDivisionError):
             return [width, height]
-    return [width, height, len(output["pixel_values"][0]), widths, heights, *side_outputs(model, output).values()]
+        except OverflowError:
+            return None
+    sides = [flat(output[name]) for name in model["side_outputs"]]
+    return [width, height, shape_of(output["pixel_values"]), tokens, sorted(widths), sorted(heights), *sides]
 
 
 def geometry_rows(model: Json) -> Iterator[Json | list[Any]]:
     """A line that names a variant, then one for each size. A size alone is one that the processor refuses."""
-    columns = ["width", "height", "tiles", "resized_widths", "resized_heights", *model["side_outputs"]]
+    columns = ["width", "height", "shape", "tokens", "resized_widths", "resized_heights", *model["side_outputs"]]
     for variant, count in model["geometry"].items():
         yield {"variant": variant, "columns": columns}
-        processor = make_processor(model, variant)
-        for width, height in geometry_sizes(count):
-            yield geometry_row(model, processor, width, height)
+        reference = Reference(model, variant, "pil")
+        for width, height in [*model.get("ties", []), *geometry_sizes(count)]:
+            if row := geometry_row(model, reference, width, height):
+                yield row
 
 
 def write_lines(path: Path, rows: Iterable[object]) -> None:
@@ -189,7 +217,9 @@ def main() -> None:
             write_lines(HERE / "expected" / f"resize.{match}.jsonl", resize_rows())
             continue
         model = json.loads((HERE / "cases" / f"{name}.json").read_text())
-        write_lines(HERE / "expected" / f"{name}.{match}.jsonl", digest_rows(model, match))
+        for each in [match, "torchvision"] if match == "pillow13" else [match]:
+            if rows := list(digest_rows(model, each)):
+                write_lines(HERE / "expected" / f"{name}.{each}.jsonl", rows)
         if match == "pillow13":  # Sizes do not depend on Pillow's version.
             write_lines(HERE / "expected" / f"{name}.geometry.jsonl", geometry_rows(model))
 
