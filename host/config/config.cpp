@@ -288,6 +288,11 @@ void Config::reject(std::string_view key, std::string_view need) const {
   refuse("{}: {} is {}; {}", found.layer->name, key, shown, need);
 }
 
+void Config::reject_processor(std::string_view supported) const {
+  refuse("{}: the model's processor_class is {}, which may change these settings; it must be {}", name(),
+         json(processor_class().substr(0, kMaxShown)).dump(-1, ' ', true, json::error_handler_t::replace), supported);
+}
+
 std::string Config::effective() const {
   std::set<std::string> keys = layers_->asked;
   for (const Layer* layer : {&layers_->defaults, &layers_->imposed}) {

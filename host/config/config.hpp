@@ -86,6 +86,8 @@ class Config {
   [[nodiscard]] const std::string& name() const;
   /// Throws std::invalid_argument: "<file>: <key> is <value>; <need>".
   [[noreturn]] void reject(std::string_view key, std::string_view need) const;
+  /// For a `Processor` that might pass settings of its own. Throws std::invalid_argument.
+  [[noreturn]] void reject_processor(std::string_view supported) const;
 
   /// The keys that were asked for or have a default, with their values, as a JSON object.
   /// @throws std::invalid_argument if an override is none of them, and so would change nothing.

@@ -17,11 +17,25 @@ struct Entry {
   FamilyReader* read;
 };
 
+// clang-format off
 constexpr std::array kFamilies{
-    Entry{"Idefics3", read_idefics3},   Entry{"SmolVLM", read_idefics3},     Entry{"Qwen2VL", read_qwen2_vl},
-    Entry{"Qwen2_5_VL", read_qwen2_vl}, Entry{"LlavaNext", read_llava_next}, Entry{"Siglip2", read_siglip2},
+    Entry{"Bit", read_bit},
+    Entry{"CLIP", read_clip},
+    Entry{"DeiT", read_deit},
+    Entry{"Gemma3", read_gemma3},
+    Entry{"GotOcr2", read_got_ocr2},
+    Entry{"GraniteDocling", read_granite_docling},
+    Entry{"Idefics3", read_idefics3},
+    Entry{"LlavaNext", read_llava_next},
     Entry{"Pixtral", read_pixtral},
+    Entry{"Qwen2VL", read_qwen2_vl},
+    Entry{"Qwen2_5_VL", read_qwen2_vl},
+    Entry{"Siglip", read_siglip},
+    Entry{"Siglip2", read_siglip2},
+    Entry{"SmolVLM", read_idefics3},
+    Entry{"ViT", read_vit},
 };
+// clang-format on
 
 constexpr std::array<std::string_view, 4> kClassEndings{"ImageProcessor", "ImageProcessorFast", "ImageProcessorPil",
                                                         "FeatureExtractor"};

@@ -11,11 +11,23 @@ namespace tilefeed::detail {
 /// `image_std`. `do_resize`, `do_rescale`, `do_normalize` and `rescale_factor` have their usual defaults already.
 using FamilyReader = RecipeData(Config& config);
 
+FamilyReader read_bit;
+FamilyReader read_clip;
+FamilyReader read_deit;
+FamilyReader read_gemma3;
+FamilyReader read_got_ocr2;
+FamilyReader read_granite_docling;
 FamilyReader read_idefics3;
 FamilyReader read_llava_next;
 FamilyReader read_pixtral;
 FamilyReader read_qwen2_vl;
+FamilyReader read_siglip;
 FamilyReader read_siglip2;
+FamilyReader read_vit;
+
+/// For `Config::set_defaults`.
+inline constexpr std::string_view kClipStatistics =
+    R"({"image_mean": [0.48145466, 0.4578275, 0.40821073], "image_std": [0.26862954, 0.26130258, 0.27577711]})";
 
 /// The vision tower's patch size, from `patch_size` or config.json, or 0 if neither has it.
 int read_tower_patch(Config& config);

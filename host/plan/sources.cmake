@@ -2,11 +2,17 @@ target_sources(tilefeed PRIVATE
   host/plan/arguments.cpp
   host/plan/batch.cpp
   host/plan/comparison.cpp
+  host/plan/families/closest_grid.cpp
+  host/plan/families/gemma3.cpp
+  host/plan/families/got_ocr2.cpp
+  host/plan/families/granite_docling.cpp
   host/plan/families/idefics3.cpp
   host/plan/families/llava_next.cpp
   host/plan/families/pixtral.cpp
   host/plan/families/qwen2_vl.cpp
+  host/plan/families/resize_step.cpp
   host/plan/families/siglip2.cpp
+  host/plan/families/single_view.cpp
   host/plan/families/stretch.cpp
   host/plan/family.cpp
   host/plan/fast_lanczos.cpp

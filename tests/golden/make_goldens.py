@@ -9,7 +9,8 @@ A file in cases/ describes one model:
 
     config        a preprocessor_config.json, or a processor_config.json that nests one
     prompt        if given, the config's processor_class runs, and image tokens are counted:
-                  "tokens" (the tokenizer's special ones, by attribute), "text" (for one image), "counted"
+                  "tokens" (the tokenizer's special ones, by attribute), "counted", and "text" for one image,
+                  unless the Processor writes its own
     variants      named overrides of the config
     presets       for each preset, the variant that it must equal
     side_outputs  the integer outputs that the geometry table holds; a case records all that the processor gives

@@ -64,7 +64,10 @@ class Reference:
             return result
 
         with mock.patch.object(self.image_processor, "preprocess", record):
-            text = [self.prompt["text"] * len(sample) or "?" for sample in nested]
-            prompts = self.processor(images=nested, text=text)["input_ids"]
+            if "text" in self.prompt:
+                text = [self.prompt["text"] * len(sample) or "?" for sample in nested]
+                prompts = self.processor(images=nested, text=text)["input_ids"]
+            else:
+                prompts = self.processor(images=images)["input_ids"]
         counted = self.processor.tokenizer.convert_tokens_to_ids(self.prompt["counted"])
         return outputs, sum(int(token) in counted for prompt in prompts for token in prompt)

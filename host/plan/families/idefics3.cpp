@@ -87,8 +87,10 @@ RecipeData read_idefics3(Config& config) {
   config.set_defaults(R"({"size": {"longest_edge": 1456}, "max_image_size": {"longest_edge": 364}, "resample": 1,
       "do_image_splitting": true, "image_mean": 0.5, "image_std": 0.5, "image_seq_len": 169})");
   config.adopt("image_seq_len", "processor.image_seq_len");
+  const SizeDict tile = config.size("max_image_size");
+  if (tile.longest_edge == 0) config.reject("max_image_size", "it must give longest_edge");
   const Idefics3Settings settings{.size = config.flag("do_resize") ? config.size("size") : SizeDict{},
-                                  .tile = config.integer("max_image_size.longest_edge"),
+                                  .tile = tile.longest_edge,
                                   .split = config.flag("do_image_splitting"),
                                   .filter = config.filter(),
                                   .tokens_per_tile = config.integer("image_seq_len")};
