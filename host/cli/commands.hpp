@@ -38,4 +38,11 @@ struct CompareCommand {
   void run(std::ostream& out, std::span<const Backend> backends) const;
 };
 
+/// Lists the presets, or prints the settings of the model that `model` names.
+struct ModelsCommand {
+  ModelOptions model{.name = ""};
+
+  void run(std::ostream& out) const;
+};
+
 }  // namespace tilefeed::cli

@@ -27,9 +27,16 @@ void add_choice(CLI::App& app, const std::string& flag, Value& target,
   }
 }
 
+CLI::Option* add_set_option(CLI::App& app, ModelOptions& model) {
+  return app.add_option("--set", model.overrides, "Override a setting of the model, as in max_pixels=200000")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
 void add_model_options(CLI::App& app, ModelOptions& model) {
-  app.add_option("--model", model.name, "The model whose preprocessing to reproduce: smolvlm or square")
+  app.add_option("--model", model.name, "A model's folder, its config file, or a name from `tilefeed models`")
       ->capture_default_str();
+  add_set_option(app, model);
   add_choice(app, "--dtype", model.output.dtype,
              {{"f32", DType::f32}, {"f16", DType::f16}, {"bf16", DType::bf16}, {"u8", DType::u8}},
              "The type of pixel_values; u8 is the resized bytes, not normalised");
@@ -37,10 +44,11 @@ void add_model_options(CLI::App& app, ModelOptions& model) {
              {{"native", Layout::native}, {"chw", Layout::chw}, {"patches", Layout::patches}},
              "Planar tiles, or one row for each patch; native is the model's own");
   app.add_option("--size", model.size, "The side of the square, for --model square (default: 512)");
-  app.add_option("--patch", model.patch, "The side of a patch (default: 16)");
-  app.add_flag("--no-split", model.no_split, "One tile for each image");
-  add_choice(app, "--match", model.match, {{"pillow13", Match::pillow13}, {"pillow12", Match::pillow12}},
-             "The Pillow release whose bits to reproduce");
+  app.add_option("--patch", model.patch, "The side of a patch (default: the model's)");
+  app.add_flag("--no-split", model.no_split, "One tile for each image: do_image_splitting=false");
+  add_choice(app, "--match", model.match,
+             {{"pillow13", Match::pillow13}, {"pillow12", Match::pillow12}, {"torchvision", Match::torchvision}},
+             "Whose bits to reproduce: a Pillow release's, or those of transformers' default back end on a CPU");
 }
 
 void add_options(CLI::App& app, PreprocessCommand& command) {
@@ -70,6 +78,14 @@ void add_command(CLI::App& parent, const std::string& name, const std::string& h
   app.callback([command] { command->run(std::cout); });
 }
 
+void add_models_command(CLI::App& parent) {
+  const auto command = std::make_shared<ModelsCommand>();
+  CLI::App& app = *parent.add_subcommand("models", "List the presets, or print one model's settings as JSON");
+  CLI::Option* model = app.add_option("MODEL", command->model.name, "A preset, a model's folder or its config file");
+  add_set_option(app, command->model)->needs(model);
+  app.callback([command] { command->run(std::cout); });
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Turns pages and photos into a vision tower's input, bit for bit as Hugging Face does.", "tilefeed");
   app.set_version_flag("--version", "tilefeed " + std::string(version()));
@@ -77,6 +93,7 @@ int run(int argc, char** argv) {
   add_command<PreprocessCommand>(app, "preprocess", "Write the images' pixel_values to a tensor file");
   add_command<PlanCommand>(app, "plan", "Print sizes, grid, tiles, image tokens and bytes, without decoding pixels");
   add_command<CompareCommand>(app, "compare", "Check each available back end against the reference, bit for bit");
+  add_models_command(app);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) {

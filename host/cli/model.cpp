@@ -1,37 +1,39 @@
 #include "cli/model.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "plan/error.hpp"
 
 namespace tilefeed::cli {
 namespace {
 
-Recipe smolvlm(const ModelOptions& options) {
-  if (options.size) detail::refuse("--size is for --model square, but the model is {}", options.name);
-  SmolVlmSettings settings{.split = !options.no_split, .match = options.match};
-  settings.patch_size = options.patch.value_or(settings.patch_size);
-  return Recipe::smolvlm(settings);
+using nlohmann::json;
+
+/// A value that is not JSON is a string.
+std::string overrides_of(const ModelOptions& options) {
+  json overrides = json::object();
+  if (options.no_split) overrides["do_image_splitting"] = false;
+  if (options.patch) overrides["patch_size"] = *options.patch;
+  for (const std::string& setting : options.overrides) {
+    const std::size_t equals = setting.find('=');
+    if (equals == 0 || equals == std::string::npos) detail::refuse("--set {}: it must be KEY=VALUE", setting);
+    const std::string value = setting.substr(equals + 1);
+    overrides[setting.substr(0, equals)] = json::accept(value) ? json::parse(value) : json(value);
+  }
+  return overrides.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
 Recipe square(const ModelOptions& options) {
+  if (!options.overrides.empty()) detail::refuse("--set is not for --model square, which takes --size and --patch");
   const SquareSettings defaults;
   return Recipe::square(
       {.size = options.size.value_or(defaults.size), .patch_size = options.patch.value_or(defaults.patch_size)});
 }
 
-struct Preset {
-  const char* name;
-  Recipe (*make)(const ModelOptions&);
-};
-
-constexpr std::array kPresets{Preset{"smolvlm", smolvlm}, Preset{"square", square}};
-
 Recipe recipe_for(const ModelOptions& options) {
-  std::string names;
-  for (const Preset& preset : kPresets) {
-    if (options.name == preset.name) return preset.make(options);
-    names.append(names.empty() ? "" : ", ").append(preset.name);
-  }
-  detail::refuse("unknown model \"{}\"; the models are: {}", options.name, names);
+  if (options.name == "square") return square(options);
+  if (options.size) detail::refuse("--size is for --model square, but the model is {}; use --set size=", options.name);
+  return Recipe::from_config(options.name, {.overrides = overrides_of(options), .match = options.match});
 }
 
 }  // namespace
@@ -46,6 +48,11 @@ Plan Model::plan(const std::string& name, Size size) const {
   } catch (const std::invalid_argument& error) {
     detail::refuse("{}: {}", name, error.what());
   }
+}
+
+std::string Model::settings() const {
+  if (recipe_.settings().empty()) detail::refuse("square has no config; it takes --size and --patch");
+  return json::parse(recipe_.settings()).dump(2);
 }
 
 }  // namespace tilefeed::cli

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "tilefeed/plan.hpp"
 
@@ -11,6 +12,7 @@ namespace tilefeed::cli {
 /// The flags that decide the tensor, which every command takes.
 struct ModelOptions {
   std::string name = "smolvlm";
+  std::vector<std::string> overrides;  ///< KEY=VALUE.
   Match match = Match::pillow13;
   bool no_split = false;
   std::optional<int> size;  ///< Nothing means the model's own.
@@ -24,6 +26,8 @@ class Model {
   /// @throws std::invalid_argument if there is no such model, or it refuses a flag.
   explicit Model(const ModelOptions& options);
 
+  /// Those in effect, as indented JSON.
+  [[nodiscard]] std::string settings() const;
   [[nodiscard]] Plan plan(std::span<const Size> sizes) const;
   /// For one image. A refusal carries `name`.
   [[nodiscard]] Plan plan(const std::string& name, Size size) const;

@@ -144,7 +144,7 @@ TEST_F(Preprocess, WritesNpyFromAPipe) {
 TEST_F(Preprocess, RefusesWithTheCauseAndWritesNothing) {
   EXPECT_TRUE(failed(run_tool({"preprocess", page, "absent.png", "-o", out}), "absent.png: No such file"));
   EXPECT_TRUE(failed(run_tool({"preprocess", "/dev/null", "-o", out}), "/dev/null: the file is empty"));
-  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--model", "clip", "-o", out}), "unknown model \"clip\""));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--model", "clap", "-o", out}), "unknown model \"clap\""));
   EXPECT_TRUE(failed(run_tool({"preprocess", page, "-o", folder / "a.pt"}), "must end in .safetensors or .npy"));
   EXPECT_TRUE(failed(run_tool({"preprocess", page, "--dtype", "bf16", "-o", folder / "a.npy"}), "cannot hold bf16"));
   EXPECT_TRUE(failed(run_tool({"preprocess", page, "-o", folder / "absent/a.npy"}), "absent/a.npy: No such file"));
