@@ -15,6 +15,7 @@ function(tilefeed_test name label)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS ${label})
 endfunction()
 
+add_subdirectory(config)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
 add_subdirectory(golden)
