@@ -92,6 +92,9 @@ TEST(Config, RefusesTilingThatCannotBeMet) {
   EXPECT_THAT(with("internvl", R"({"size": 16777216})"), refuses("have a side longer than"));
   EXPECT_THAT(with("clip", R"({"size": 16777216})"), refuses("it would be resized to 22369621x16777216"));
   EXPECT_THAT(with("gemma3", R"({"do_pan_and_scan": true, "do_resize": false})"), refuses("it needs do_resize"));
+  const Recipe slivers = Recipe::from_config("gemma3", {.overrides = R"({"do_pan_and_scan": true,
+      "pan_and_scan_min_crop_size": 2, "pan_and_scan_max_num_crops": 9})"});
+  EXPECT_THAT([&] { info(slivers, {21, 2}); }, refuses("the last of its 9 crops of 3 pixels would be empty"));
 }
 
 TEST(Config, OverridesWinAndCanBeReadBack) {
