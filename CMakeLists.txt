@@ -14,6 +14,8 @@ option(TILEFEED_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TILEFEED_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TILEFEED_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TILEFEED_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(TILEFEED_UNITY_TESTS "Compile each test program as one unit" OFF)
+set(TILEFEED_SANITIZE "" CACHE STRING "Sanitizers for the libraries, as -fsanitize takes them")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -67,6 +69,9 @@ set_source_files_properties(host/version.cpp PROPERTIES COMPILE_DEFINITIONS TILE
 if(TILEFEED_IO)
   add_subdirectory(host/io)
   add_subdirectory(host/cli)
+endif()
+if(TILEFEED_SANITIZE)
+  include(cmake/sanitize.cmake)
 endif()
 
 if(TILEFEED_TESTS)

@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# A program's files instantiate the same GoogleTest templates. As one unit, their private names must differ.
+set(CMAKE_UNITY_BUILD ${TILEFEED_UNITY_TESTS})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 add_library(tilefeed_test_support STATIC support/random_batch.cpp support/support.cpp)
 target_include_directories(tilefeed_test_support PUBLIC .)
 target_link_libraries(tilefeed_test_support PUBLIC tilefeed tilefeed_internal GTest::gmock)
