@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/page.hpp"
+#include "plan/batch.hpp"
 #include "tilefeed/cpu.hpp"
 #include "tilefeed/cuda.hpp"
 
@@ -25,8 +26,11 @@ void CompareCommand::run(std::ostream& out, std::span<const Backend> backends) c
   const Model planner(model);
   std::size_t compared = 0;
   std::size_t differing = 0;
-  for (Page& page : open_pages(files)) {
-    const Plan plan = planner.plan(page.name(), page.size());
+  std::vector<Page> pages = open_pages(files);
+  const Plan whole = plan_pages(planner, pages);
+  for (std::size_t i = 0; i < pages.size(); ++i) {
+    Page& page = pages[i];
+    const Plan plan = detail::part_of(whole, i);
     const DecodedImage image = page.take_pixels();
     const ImageView view = image.view();
     std::vector<std::byte> expected(plan.output_bytes());

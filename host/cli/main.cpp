@@ -51,6 +51,19 @@ void add_model_options(CLI::App& app, ModelOptions& model) {
              "Whose bits to reproduce: a Pillow release's, or those of transformers' default back end on a CPU");
 }
 
+CLI::Option* add_padded_flag(CLI::App& app, ModelOptions& model) {
+  return app.add_flag("--padded", model.output.padded, "Shape the batch as Hugging Face does, with zeros and masks");
+}
+
+void add_batch_options(CLI::App& app, ModelOptions& model) {
+  CLI::Option* padded = add_padded_flag(app, model);
+  app.add_option("--samples", model.output.images_per_sample,
+                 "How many images each sample has, as in 0,2,1 (default: one each)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->needs(padded);
+}
+
 void add_options(CLI::App& app, PreprocessCommand& command) {
   app.add_option("FILE", command.files, "PNG or JPEG images")->required();
   app.add_option("-o,--output", command.output, "The .safetensors or .npy file to write")->required();
@@ -58,15 +71,18 @@ void add_options(CLI::App& app, PreprocessCommand& command) {
       app, "--device", command.device,
       {{"auto", Device::automatic}, {"cpu", Device::cpu}, {"cuda", Device::cuda}, {"reference", Device::reference}},
       "Where to run; auto takes the GPU if there is one");
+  add_batch_options(app, command.model);
 }
 
 void add_options(CLI::App& app, PlanCommand& command) {
   app.add_option("INPUT", command.inputs, "PNG or JPEG images, or sizes as WxH")->required();
   app.add_flag("--json", command.json, "One JSON object a line");
+  add_padded_flag(app, command.model);
 }
 
 void add_options(CLI::App& app, CompareCommand& command) {
   app.add_option("FILE", command.files, "PNG or JPEG images")->required();
+  add_batch_options(app, command.model);
 }
 
 template <class Command>

@@ -44,7 +44,7 @@ Plan Model::plan(std::span<const Size> sizes) const { return make_plan(recipe_, 
 
 Plan Model::plan(const std::string& name, Size size) const {
   try {
-    return plan({&size, 1});
+    return make_plan(recipe_, {&size, 1}, {.dtype = output_.dtype, .layout = output_.layout, .padded = output_.padded});
   } catch (const std::invalid_argument& error) {
     detail::refuse("{}: {}", name, error.what());
   }

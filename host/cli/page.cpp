@@ -20,4 +20,16 @@ DecodedImage Page::take_pixels() {
 
 std::vector<Page> open_pages(const std::vector<std::string>& paths) { return {paths.begin(), paths.end()}; }
 
+Plan plan_pages(const Model& model, std::span<const Page> pages) {
+  std::vector<Size> sizes;
+  sizes.reserve(pages.size());
+  for (const Page& page : pages) sizes.push_back(page.size());
+  try {
+    return model.plan(sizes);
+  } catch (const std::invalid_argument&) {
+    for (const Page& page : pages) static_cast<void>(model.plan(page.name(), page.size()));
+    throw;  // No one page is at fault.
+  }
+}
+
 }  // namespace tilefeed::cli

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/model.hpp"
 #include "tilefeed/decode.hpp"
 
 namespace tilefeed::cli {
@@ -28,5 +29,8 @@ class Page {
 
 /// Reads every header, so that a missing or foreign file stops a command before its work starts.
 std::vector<Page> open_pages(const std::vector<std::string>& paths);
+
+/// One plan for all the pages. If the model refuses one of them, the message has its name.
+Plan plan_pages(const Model& model, std::span<const Page> pages);
 
 }  // namespace tilefeed::cli

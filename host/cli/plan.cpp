@@ -28,28 +28,40 @@ Size size_of(std::string_view input) {
   return {.width = side(input.substr(0, cross)), .height = side(input.substr(cross + 1))};
 }
 
-std::string as_json(const std::string& input, const ImageInfo& info) {
-  const nlohmann::ordered_json line{{"input", input},
-                                    {"width", info.source.width},
-                                    {"height", info.source.height},
-                                    {"resized_width", info.resized.width},
-                                    {"resized_height", info.resized.height},
-                                    {"tile_width", info.tile.width},
-                                    {"tile_height", info.tile.height},
-                                    {"rows", info.rows},
-                                    {"cols", info.cols},
-                                    {"tiles", info.tiles},
-                                    {"tokens", info.tokens},
-                                    {"bytes", info.bytes}};
+std::string as_json(const std::string& input, const Plan& plan) {
+  const ImageInfo& info = plan.images().front();
+  nlohmann::ordered_json line{
+      {"input", input},
+      {"width", info.source.width},
+      {"height", info.source.height},
+      {"resized_width", info.resized.width},
+      {"resized_height", info.resized.height},
+      {"tile_width", info.tile.width},
+      {"tile_height", info.tile.height},
+      {"rows", info.rows},
+      {"cols", info.cols},
+      {"tiles", info.tiles},
+      {"tokens", info.tokens == 0 ? nlohmann::ordered_json() : nlohmann::ordered_json(info.tokens)},
+      {"bytes", info.bytes},
+      {"shape", plan.shape()}};
+  for (const SideOutput& side : plan.side_outputs()) {
+    if (side.name == "pixel_attention_mask" || side.name == "tile_offsets") continue;
+    if (side.shape.size() == 1) {
+      line[side.name] = side.values.front();
+    } else {
+      line[side.name] = side.values;
+    }
+  }
   // A file's name need not be UTF-8, and JSON must be.
   return line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 std::string as_text(const std::string& input, const ImageInfo& info) {
   const std::string grid = info.rows == 0 ? "not split" : fmt::format("{} rows x {} cols", info.rows, info.cols);
+  const std::string tokens = info.tokens == 0 ? "no count of" : std::to_string(info.tokens);
   return fmt::format("{}: {}x{} -> {}x{}, {}, {} tile{} of {}x{}, {} image tokens, {} bytes", input, info.source.width,
                      info.source.height, info.resized.width, info.resized.height, grid, info.tiles,
-                     info.tiles == 1 ? "" : "s", info.tile.width, info.tile.height, info.tokens, info.bytes);
+                     info.tiles == 1 ? "" : "s", info.tile.width, info.tile.height, tokens, info.bytes);
 }
 
 }  // namespace
@@ -58,8 +70,8 @@ void PlanCommand::run(std::ostream& out) const {
   const Model planner(model);
   std::string lines;  // Held back, so that a bad input leaves no partial answer in a pipe.
   for (const std::string& input : inputs) {
-    const ImageInfo info = planner.plan(input, size_of(input)).images().front();
-    lines.append(json ? as_json(input, info) : as_text(input, info)).push_back('\n');
+    const Plan plan = planner.plan(input, size_of(input));
+    lines.append(json ? as_json(input, plan) : as_text(input, plan.images().front())).push_back('\n');
   }
   out << lines;
 }

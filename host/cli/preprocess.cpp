@@ -13,11 +13,7 @@ namespace tilefeed::cli {
 void PreprocessCommand::run(std::ostream& out) const {
   const Model planner(model);
   std::vector<Page> pages = open_pages(files);
-  std::vector<Size> sizes;
-  sizes.reserve(pages.size());
-  // Each is planned alone first, so that a refusal names its file.
-  for (const Page& page : pages) sizes.push_back(planner.plan(page.name(), page.size()).images().front().source);
-  const Plan whole = planner.plan(sizes);
+  const Plan whole = plan_pages(planner, pages);
   io::TensorWriter writer(output, whole);
   const Backend backend = open_backend(device);
 

@@ -35,8 +35,18 @@ TEST(PlanCommand, PrintsALineForEachInput) {
       "512x512: 512x512 -> 2048x2048, 4 rows x 4 cols, 17 tiles of 512x512, 1088 image tokens, 53477376 bytes\n");
   EXPECT_EQ(run_tool({"plan", "640x480", "--json", "--no-split", "--dtype", "f16"}).out,
             R"({"input":"640x480","width":640,"height":480,"resized_width":512,"resized_height":512,"tile_width":512,)"
-            R"("tile_height":512,"rows":0,"cols":0,"tiles":1,"tokens":64,"bytes":1572864})"
+            R"("tile_height":512,"rows":0,"cols":0,"tiles":1,"tokens":64,"bytes":1572864,"shape":[1,3,512,512]})"
             "\n");
+}
+
+TEST(PlanCommand, GivesEachModelsShapeAndSideOutputs) {
+  EXPECT_THAT(run_tool({"plan", "1275x1650", "--json", "--model", "qwen2.5-vl"}).out,
+              AllOf(HasSubstr(R"("tokens":2714,)"), HasSubstr(R"("shape":[10856,1176],"image_grid_thw":[1,118,92]})")));
+  EXPECT_THAT(run_tool({"plan", "1275x1650", "--json", "--model", "siglip2-naflex", "--padded"}).out,
+              HasSubstr(R"("tokens":252,"bytes":786432,"shape":[1,256,768],"spatial_shapes":[18,14]})"));
+  EXPECT_THAT(run_tool({"plan", "1080x675", "--model", "mistral-small"}).out,
+              AllOf(HasSubstr("-> 1092x700"), HasSubstr("975 image tokens")));
+  EXPECT_TRUE(failed(run_tool({"plan", "2010x10", "--model", "qwen3-vl"}), "aspect ratio is 201"));
 }
 
 TEST(PlanCommand, GivesAFilesUprightSizeWithoutItsPixels) {
@@ -63,6 +73,13 @@ TEST(CompareCommand, PassesEveryAvailableBackEnd) {
   EXPECT_EQ(outcome.out, page + ": cpu: all bits are equal\n" + (no_gpu ? "" : page + ": cuda: all bits are equal\n"));
   EXPECT_EQ(outcome.err.starts_with("tilefeed: not comparing cuda: "), no_gpu);
   EXPECT_TRUE(failed(run_tool({"compare", page, "absent.png"}), "absent.png: No such file"));
+}
+
+TEST(CompareCommand, TakesAPaddedBatch) {
+  const Outcome outcome =
+      run_tool({"compare", sample("gray.png"), sample("exif-6.png"), "--model", "pixtral", "--padded"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("exif-6.png: cpu: all bits are equal"));
 }
 
 TEST(CompareCommand, FailsOnOneWrongBitAndOnAnUnwrittenOutput) {

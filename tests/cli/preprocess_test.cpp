@@ -80,6 +80,37 @@ TEST_F(Preprocess, WritesABatchAndItsSideOutputs) {
   EXPECT_EQ(outcome.err, no_gpu ? "tilefeed: using the CPU: " + *no_gpu + "\n" : "");
 }
 
+TEST_F(Preprocess, PadsSamplesAndWritesTheirMask) {
+  const std::vector files{page, sample("gray.png")};
+  const Outcome outcome =
+      run_tool({"preprocess", "--padded", "--samples", "0,2", files[0], files[1], "--no-split", "-o", out});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const Safetensors tensors(out);
+  EXPECT_EQ(tensors.type("pixel_values"), "F32[2,2,3,512,512]");
+  EXPECT_TRUE(holds(tensors.values<std::byte>("pixel_values"), files, Recipe::smolvlm({.split = false}),
+                    {.padded = true, .images_per_sample = {0, 2}}));
+  EXPECT_EQ(tensors.type("pixel_attention_mask"), "I64[2,2,512,512]");
+  constexpr std::size_t kSample = std::size_t{2} * 512 * 512;
+  std::vector<std::int64_t> mask(kSample, 0);
+  mask.resize(2 * kSample, 1);
+  EXPECT_TRUE(tensors.values<std::int64_t>("pixel_attention_mask") == mask);
+
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--padded", "--samples", "1,1", "-o", out}), "hold 2 images"));
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--samples", "1", "-o", out}), "--padded", 2));
+}
+
+TEST_F(Preprocess, WritesEachSideOutputInItsOwnType) {
+  ASSERT_EQ(run_tool({"preprocess", page, "--model", "siglip2-naflex", "--padded", "-o", out}).status, 0);
+  const Safetensors tensors(out);
+  EXPECT_EQ(tensors.type("pixel_attention_mask"), "I32[1,256]");
+  const std::vector<std::int64_t> grid = tensors.values<std::int64_t>("spatial_shapes");
+  std::vector<std::int32_t> mask(grid.at(0) * grid.at(1), 1);
+  mask.resize(256);
+  EXPECT_EQ(tensors.values<std::int32_t>("pixel_attention_mask"), mask);
+  EXPECT_TRUE(holds(tensors.values<std::byte>("pixel_values"), {page}, Recipe::from_config("siglip2-naflex"),
+                    {.padded = true}));
+}
+
 TEST_F(Preprocess, TakesEachFlag) {
   const std::string tall = sample("exif-6.png");
   const Outcome outcome = run_tool({"preprocess", tall, "--model", "smolvlm", "--device", "reference", "--dtype",

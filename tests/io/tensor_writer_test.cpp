@@ -32,6 +32,14 @@ TEST_F(TensorWriter, WritesWhatNumpySaves) {
   EXPECT_THAT(folder.names(), ElementsAre("out.npy"));
 }
 
+TEST_F(TensorWriter, WritesOneDimensionAsATuple) {
+  const Plan ragged = make_plan(Recipe::from_config("pixtral"), std::array{Size{16, 16}, Size{32, 16}}, {DType::u8});
+  io::TensorWriter writer(path, ragged);
+  writer.append(Bytes(ragged.output_bytes()));
+  writer.commit();
+  EXPECT_THAT(read_file(path), testing::HasSubstr("'shape': (2304,), }"));
+}
+
 TEST_F(TensorWriter, AnIncompleteTensorLeavesTheEarlierFile) {
   write_file(path, "earlier");
   {
