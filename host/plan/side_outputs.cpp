@@ -11,15 +11,16 @@ namespace {
 
 /// The first two dimensions of a padded batch are slots, each for a tile or a patch.
 SideOutput attention_mask(const PlanData& plan, const RecipeData& recipe) {
-  const std::int64_t slots = plan.shape[1];
+  // As the processor's does, a mask of patches keeps its length even if unresized images have more of them.
+  const std::int64_t slots = recipe.batching.mask == Mask::patches ? recipe.batching.max_patches : plan.shape[1];
   SideOutput mask{.name = "pixel_attention_mask",
                   .shape = {plan.shape[0], slots},
                   .values = std::vector<std::int64_t>(plan.shape[0] * slots)};
   if (recipe.batching.mask == Mask::patches) {
     mask.type = SideType::i32;
     for (const ImageInfo& image : plan.images) {
-      const int patches = (image.tile.width / recipe.patch_size) * (image.tile.height / recipe.patch_size);
-      std::fill_n(mask.values.begin() + image.tile_offset * slots, patches, 1);
+      const auto patches = std::int64_t{image.tile.width / recipe.patch_size} * (image.tile.height / recipe.patch_size);
+      std::fill_n(mask.values.begin() + image.tile_offset * slots, std::min(patches, slots), 1);
     }
     return mask;
   }
