@@ -115,8 +115,8 @@ int downsampled(const Config& config, int features) {
 RecipeData read_llava_next(Config& config) {
   config.set_defaults(R"({"size": {"shortest_edge": 224}, "crop_size": 224, "do_center_crop": true, "resample": 3,
       "image_grid_pinpoints": [[336, 672], [672, 336], [672, 672], [1008, 336], [336, 1008]],
-      "image_mean": [0.48145466, 0.4578275, 0.40821073], "image_std": [0.26862954, 0.26130258, 0.27577711],
       "num_additional_image_tokens": 0, "vision_feature_select_strategy": null})");
+  config.set_defaults(kClipStatistics);
   for (const char* key : {"num_additional_image_tokens", "vision_feature_select_strategy", "downsample_rate"}) {
     config.adopt(key, fmt::format("processor.{}", key));
   }

@@ -77,8 +77,8 @@ void adopt_processor(Config& config) {
 }  // namespace
 
 RecipeData read_pixtral(Config& config) {
-  config.set_defaults(R"({"size": {"longest_edge": 1024}, "resample": 3, "patch_size": 16, "spatial_merge_size": 1,
-      "image_mean": [0.48145466, 0.4578275, 0.40821073], "image_std": [0.26862954, 0.26130258, 0.27577711]})");
+  config.set_defaults(R"({"size": {"longest_edge": 1024}, "resample": 3, "patch_size": 16, "spatial_merge_size": 1})");
+  config.set_defaults(kClipStatistics);
   adopt_processor(config);
   if (config.flag("do_center_crop")) config.reject("do_center_crop", "a crop is not supported for Pixtral");
   const Size patch = config.extent("patch_size");

@@ -100,8 +100,8 @@ AreaBounds read_area(Config& config) {
 
 RecipeData read_qwen2_vl(Config& config) {
   config.set_defaults(R"({"size": {"shortest_edge": 3136, "longest_edge": 1003520}, "resample": 3, "patch_size": 14,
-      "merge_size": 2, "temporal_patch_size": 2, "min_pixels": null, "max_pixels": null,
-      "image_mean": [0.48145466, 0.4578275, 0.40821073], "image_std": [0.26862954, 0.26130258, 0.27577711]})");
+      "merge_size": 2, "temporal_patch_size": 2, "min_pixels": null, "max_pixels": null})");
+  config.set_defaults(kClipStatistics);
   const TileOrder order{.patch = config.integer("patch_size", 1, kMaxPatch),
                         .merge = config.integer("merge_size", 1, kMaxMerge),
                         .copies = config.integer("temporal_patch_size", 1, kMaxMerge)};
