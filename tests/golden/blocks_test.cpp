@@ -144,6 +144,9 @@ TEST(Resize, RefusesBadOptionsAndColourForGray) {
   };
   EXPECT_THAT([&] { plan({2, 0}, {}); }, refuses("the target height is 0"));
   EXPECT_THAT([&] { plan({2, 2}, {.filter = static_cast<Filter>(6)}); }, refuses("6 is not a filter"));
+  for (const Filter filter : {Filter::box, Filter::hamming}) {
+    EXPECT_THAT([&] { plan({2, 2}, {.filter = filter, .match = Match::torchvision}); }, refuses("torchvision has no"));
+  }
   EXPECT_THAT([&] { plan({2, 2}, {.format = PixelFormat::rgba}); }, refuses("must be rgb, planar_rgb or gray"));
   EXPECT_THAT([&] { reference_output(plan({2, 2}, {.format = PixelFormat::gray}), images); }, refuses("it has colour"));
 }
