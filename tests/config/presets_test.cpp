@@ -11,6 +11,7 @@ void expect_tensor_cores(const Recipe& recipe) {
   for (const Size size : {Size{1240, 1754}, Size{2550, 3300}, Size{4032, 3024}, Size{640, 480}, Size{1080, 2400}}) {
     const Plan plan = make_plan(recipe, std::array{size}, {.padded = true});
     for (const detail::Step& step : detail::make_tables(*plan.data().programs[0], 3, kH100Bytes).steps) {
+      // A fill has no pass, and nothing to multiply.
       EXPECT_TRUE(step.tiled || step.pass_count == 0) << size.width << "x" << size.height;
     }
   }
