@@ -140,6 +140,21 @@ TEST(Batch, Siglip2ProcessorPassesItsOwnBudget) {
   };
   EXPECT_EQ(rows(R"("max_num_patches": 1024)"), 1024);
   EXPECT_EQ(rows(R"("max_num_patches": 1024, "processor_class": "Siglip2Processor")"), 256);
+  EXPECT_THAT([&] { rows(R"("processor_class": "Lfm2VlProcessor")"); }, refuses("Lfm2VlProcessor"));
+}
+
+TEST(Batch, PixtralsPatchIsItsProcessors) {
+  const auto side = [](const std::string& json) {
+    return make_plan(Recipe::from_json(json), std::array{Size{9, 9}}).images().front().resized.width;
+  };
+  const std::string image = R"({"image_processor_type": "PixtralImageProcessor", "patch_size": 14})";
+  const auto inside = [&](const std::string& keys) {
+    return side(R"({"image_processor": )" + image + ", " + keys + "}");
+  };
+  EXPECT_EQ(side(image), 14);
+  EXPECT_EQ(inside(R"("processor_class": "PixtralProcessor")"), 16);
+  EXPECT_EQ(inside(R"("processor_class": "PixtralProcessor", "patch_size": 10, "spatial_merge_size": 3)"), 30);
+  EXPECT_THAT([&] { inside(R"("processor_class": "OtherProcessor")"); }, refuses("OtherProcessor"));
 }
 
 }  // namespace

@@ -67,6 +67,8 @@ void adopt_processor(Config& config) {
                                                              setting("processor.spatial_merge_size", 2, kMaxMerge)));
     return;
   }
+  if (!processor.empty() && processor != "PixtralProcessor")
+    config.reject_processor("PixtralProcessor or LightOnOcrProcessor");
   // An image config that comes alone does not say what its Processor passes, so it stands for the image processor.
   const bool alone = !config.is_set("processor.processor_class") && !config.is_set("model.model_type");
   if (processor == "PixtralProcessor" && !alone) config.impose(R"({"patch_size": 16})");

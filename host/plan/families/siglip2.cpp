@@ -64,7 +64,11 @@ class Siglip2 final : public Family {
 RecipeData read_siglip2(Config& config) {
   config.set_defaults(
       R"({"resample": 2, "patch_size": 16, "max_num_patches": 256, "image_mean": 0.5, "image_std": 0.5})");
-  if (config.processor_class() == "Siglip2Processor") config.impose(R"({"patch_size": 16, "max_num_patches": 256})");
+  if (const std::string processor = config.processor_class(); processor == "Siglip2Processor") {
+    config.impose(R"({"patch_size": 16, "max_num_patches": 256})");
+  } else if (!processor.empty()) {
+    config.reject_processor("Siglip2Processor");
+  }
   Siglip2Settings settings{.patch = config.integer("patch_size", 1, kMaxPatch),
                            .max_patches = config.integer("max_num_patches", 1, kMaxPatches)};
   if (config.flag("do_resize")) settings.filter = config.filter();
