@@ -87,10 +87,8 @@ int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span
   return total;
 }
 
-void add_chain(const ChainPlan& plan, ImageTables& tables) {
+void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables) {
   Chain chain = describe(plan);
-  std::vector<std::shared_ptr<const Weights>> weights;
-  for (const Pass& pass : plan.shape.passes) weights.push_back(cached_weights(pass));
   std::vector<Span> columns = plan.tile ? make_spans(plan, weights, Axis::x) : std::vector<Span>();
   std::vector<Span> rows = plan.tile ? make_spans(plan, weights, Axis::y) : std::vector<Span>();
 
@@ -146,8 +144,19 @@ void add_chain(const ChainPlan& plan, ImageTables& tables) {
 
 ImageTables make_tables(const ImageProgram& program, int planes, int shared_bytes) {
   const ChainPlans plans = plan_chains(program, planes, shared_bytes);
+  std::vector<std::vector<std::shared_ptr<const Weights>>> weights;
+  std::size_t weight_bytes = 0;
+  for (const ChainPlan& chain : plans.chains) {
+    weights.emplace_back();
+    for (const Pass& pass : chain.shape.passes) {
+      const Weights& added = *weights.back().emplace_back(cached_weights(pass));
+      weight_bytes += (added.begin.size() + added.values.size()) * sizeof(int);
+    }
+  }
   ImageTables tables{.scratch_bytes = plans.scratch_bytes};
-  for (const ChainPlan& chain : plans.chains) add_chain(chain, tables);
+  // Growing by steps would touch fresh pages, which costs more than all the rest. Spans and groups are the smaller part.
+  tables.bytes.reserve(2 * weight_bytes);
+  for (std::size_t i = 0; i < weights.size(); ++i) add_chain(plans.chains[i], weights[i], tables);
   return tables;
 }
 
