@@ -21,6 +21,9 @@ const std::vector<Workload>& workloads() {
       {"smolvlm/vga", smolvlm, {kVga}},
       {"smolvlm/screenshot", smolvlm, {kScreenshot}},
       {"smolvlm/ragged", smolvlm, {kA4, kVga, kLetter, {1920, 1080}, kScreenshot, kLandscape, kPhoto, {1023, 997}}},
+      {"qwen2.5-vl/a4", Recipe::from_config("qwen2.5-vl"), {kA4}, PixelFormat::rgb, {Layout::native}},
+      {"siglip/photo", Recipe::from_config("siglip"), {kPhoto}, PixelFormat::rgb, {Layout::native}},
+      {"clip/photo", Recipe::from_config("clip"), {kPhoto}, PixelFormat::rgb, {Layout::native}},
   };
   return table;
 }
