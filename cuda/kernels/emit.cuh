@@ -10,128 +10,144 @@
 
 namespace tilefeed::detail {
 
+inline constexpr int kEmitRows = 4;
+
+template <DType kDType>
+inline constexpr int kWidest = kDType == DType::f32 ? 4 : kWidestVector;
+
 /// One tile's share of a sink.
-struct EmitWork {
-  const Sink& sink;
-  const Encoding& encoding;
+struct alignas(16) EmitWork {
   std::byte* base;
-  int planes;
-  int channels;
-  Range x;  ///< In the level's coordinates.
-  int rows;
+  const int* row_offsets;  ///< From the tile's first row on.
+  const int* run_offsets;  ///< Of the whole level.
+  int first_x;             ///< In the level.
+  int vector_bits;
+
   int first_column;  ///< In the buffer.
-  int first_row;
-  int row_offsets;
-  Buffer in;
+  int rows;
+  int units;        ///< Vectors in a row.
+  int patch_units;  ///< Vectors across a narrow patch, or 0.
+
+  int lanes;  ///< Items in a band of rows.
+  int items;
+  int channels;
+  int vector;
+
+  int channel_stride;
+  int copies;
+  int copy_stride;
+  bool bytes;  ///< They are stored as they are.
+
+  Buffer in;  ///< From the tile's first row on. Its plane stride is 0 if one plane fills every channel.
 };
 
-/// `AxisStrides::offset` for an image whose offsets fit 31 bits, and coordinates below kLargestTiledSide.
-__device__ __forceinline__ int small_offset(const AxisStrides& axis, int coordinate) {
-  const int run = small_quotient(coordinate, axis.inner);
-  const int outer = small_quotient(run, axis.middle);
-  return (coordinate - run * axis.inner) * static_cast<int>(axis.inner_stride) +
-         (run - outer * axis.middle) * static_cast<int>(axis.middle_stride) +
-         outer * static_cast<int>(axis.outer_stride);
+/// Only what real recipes need is compiled in every width; the definition takes the rest, one element at a time.
+template <DType kDType>
+__device__ int vector_for(const Sink& sink, const Job& job, Formula formula) {
+  if (sink.scratch) return kWidestVector;
+  if (kDType == DType::u8) return job.vector == kWidestVector ? kWidestVector : 1;
+  if (job.vector == 1 || formula == Formula::definition) return 1;
+  return job.vector >= kWidest<kDType> ? kWidest<kDType> : 2;
 }
 
-/// The element offset of each owned row, then -1 up to a multiple of 16 rows.
-__device__ __forceinline__ void tabulate_rows(const Sink& sink, Range owned, int row_offsets) {
-#pragma unroll 1
-  for (int row = threadIdx.x; row < ((owned.count + 15) & ~15); row += kTileThreads) {
-    const int offset = static_cast<int>(sink.to.offset) + small_offset(sink.to.y, sink.y + owned.first + row);
-    shared_at<int>(row_offsets + 4 * row) = row < owned.count ? offset : -1;
-  }
+/// `x` and `y` are what the tile owns of the level, whose part in `in` starts at `held_x` and `held_y`.
+template <DType kDType>
+__device__ EmitWork plan_emit(const Sink& sink, const Job& job, const Encoding& encoding, int planes, Range x, Range y,
+                              int held_x, int held_y, Buffer in) {
+  const int vector = vector_for<kDType>(sink, job, encoding.formula);
+  const int units = small_quotient(x.count + vector - 1, vector);
+  const int patch_units = small_quotient(sink.patch_width, vector);
+  const int lanes = patch_units > 0 ? small_quotient(units + patch_units - 1, patch_units) * patch_units * 4 : units;
+  const auto* offsets = reinterpret_cast<const int*>(job.fragments + sink.offsets);
+  in.base += 16 * (y.first - held_y);
+  if (planes == 1) in.plane_stride = 0;
+  return {.base = sink.scratch ? job.scratch : job.output,
+          .row_offsets = offsets + y.first,
+          .run_offsets = offsets + sink.row_entries(),
+          .first_x = x.first,
+          .vector_bits = sink.vector_bits,
+          .first_column = x.first - held_x,
+          .rows = y.count,
+          .units = units,
+          .patch_units = patch_units,
+          .lanes = lanes,
+          .items = lanes * (patch_units > 0 ? (y.count + 15) >> 4 : (y.count + 3) >> 2),
+          .channels = sink.scratch ? planes : encoding.channels,
+          .vector = vector,
+          .channel_stride = static_cast<int>(sink.to.channel_stride),
+          .copies = static_cast<int>(sink.to.copies),
+          .copy_stride = static_cast<int>(sink.to.copy_stride),
+          .bytes = sink.scratch,
+          .in = in};
 }
 
 /// A thread takes one vector of 4 rows, in every channel. Lanes run along x, or, in narrow patches, along one patch and
 /// then down it, so that a warp always writes long runs of memory.
 template <DType kDType, Formula kFormula, int kVector>
-__device__ void emit(const EmitWork& work) {
-  using Element = Elements<kDType, 1>;
+__device__ void emit(const EmitWork& work, const Encoding& encoding) {
+  constexpr int kElementBytes = element_bytes(kDType);
   using Vector = Elements<kDType, kVector>;
-  constexpr int kRows = 4;
-  const Destination& to = work.sink.to;
-  const int patch_units = work.sink.patch_width / kVector;
-  const int lane_rows = patch_units > 0 ? 4 : 1;
-  const int units = ceil_div<unsigned>(work.x.count, kVector);
-  const int lanes = patch_units > 0 ? small_quotient(units + patch_units - 1, patch_units) * patch_units * 4 : units;
-  const int bands = patch_units > 0 ? (work.rows + 15) >> 4 : (work.rows + 3) >> 2;
-  const int plane_step = work.planes == 1 ? 0 : work.in.plane_stride;
-  const auto channel_stride = static_cast<int>(to.channel_stride);
-  const int copies = static_cast<int>(to.copies);
+  const int lane_rows = work.patch_units > 0 ? kBandRows / kEmitRows : 1;
 
 #pragma unroll 1
-  for (int item = threadIdx.x; item < lanes * bands; item += kTileThreads) {
-    const int band = small_quotient(item, lanes);
-    int unit = item - band * lanes;
-    int first_row = band * kRows * lane_rows;
-    if (patch_units > 0) {
-      const int run = small_quotient(unit, patch_units);
+  for (int item = threadIdx.x; item < work.items; item += kTileThreads) {
+    const int band = small_quotient(item, work.lanes);
+    int unit = item - band * work.lanes;
+    int first_row = band * kEmitRows * lane_rows;
+    if (work.patch_units > 0) {
+      const unsigned run = small_quotient(unit, work.patch_units);
       first_row += run % 4;
-      unit += (run / 4 - run) * patch_units;
-      if (unit >= units) continue;
+      unit += (run / 4 - run) * work.patch_units;
+      if (unit >= work.units) continue;
     }
-    const int column = small_offset(to.x, work.sink.x + work.x.first + unit * kVector);
-    const int source = work.in.at(work.first_column + unit * kVector, work.first_row + first_row);
-    int rows[kRows];
+    const unsigned x = work.first_x + unit * kVector;
+    const unsigned column = __ldg(work.run_offsets + (x >> work.vector_bits)) + (x & ~(~0U << work.vector_bits));
+    unsigned offsets[kEmitRows];
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) rows[i] = shared_at<int>(work.row_offsets + 4 * (first_row + i * lane_rows));
+    for (int i = 0; i < kEmitRows; ++i) {
+      offsets[i] = column + __ldg(work.row_offsets + static_cast<unsigned>(first_row + i * lane_rows));
+    }
+    const int rows_left = work.rows - first_row;
+    const int source = work.in.at(work.first_column + unit * kVector, first_row);
 #pragma unroll
     for (int channel = 0; channel < 3; ++channel) {
       if (channel >= work.channels) break;
-      Vector values[kRows];
+      Vector values[kEmitRows];
 #pragma unroll
-      for (int i = 0; i < kRows; ++i) {
-        const auto bytes = shared_at<Word<kVector>>(source + channel * plane_step + 16 * i * lane_rows);
-        values[i] = encode<kDType, kFormula, kVector>(bytes, work.encoding, channel);
+      for (int i = 0; i < kEmitRows; ++i) {
+        const auto bytes = shared_at<Word<kVector>>(source + channel * work.in.plane_stride + 16 * i * lane_rows);
+        values[i] = encode<kDType, kFormula, kVector>(bytes, encoding, channel);
       }
-      Element* first = reinterpret_cast<Element*>(work.base) + (column + channel * channel_stride);
-      int copy = 0;
-#pragma unroll 1
-      while (true) {
+      const auto store = [&](int copy) {
+        std::byte* first = advanced(work.base, channel * work.channel_stride + copy * work.copy_stride, kElementBytes);
 #pragma unroll
-        for (int i = 0; i < kRows; ++i) {
-          if (rows[i] < 0) continue;
-          auto* target = reinterpret_cast<Vector*>(first + rows[i]);
+        for (int i = 0; i < kEmitRows; ++i) {
+          auto* target = reinterpret_cast<Vector*>(advanced(first, offsets[i], kElementBytes));
+          if (i * lane_rows >= rows_left) continue;
           // Values are evicted first, so that L2 keeps the scratch and the halos, which are read again.
-          if (TF_STCS && kDType != DType::u8) {
-            __stcs(target, values[i]);
-          } else {
-            __stwb(target, values[i]);
-          }
+          TF_STCS && kDType != DType::u8 ? __stcs(target, values[i]) : __stwb(target, values[i]);
         }
-        if (++copy == copies) break;
-        first += to.copy_stride;
-      }
+      };
+      store(0);
+#pragma unroll 1
+      for (int copy = 1; copy < work.copies; ++copy) store(copy);
     }
   }
 }
 
 template <DType kDType, Formula kFormula>
-__device__ void emit(const EmitWork& work, int vector) {
-  constexpr int kWidest = kDType == DType::f32 ? 4 : kWidestVector;
-  if (vector >= kWidest) return emit<kDType, kFormula, kWidest>(work);
-  emit<kDType, kFormula, 2>(work);
+__device__ void emit_vectors(const EmitWork& work, const Encoding& encoding) {
+  work.vector == 2 ? emit<kDType, kFormula, 2>(work, encoding) : emit<kDType, kFormula, kWidest<kDType>>(work, encoding);
 }
 
-/// Only what real recipes need is compiled in every width; the definition takes the rest, one element at a time.
 template <DType kDType>
-__device__ void emit_values(const EmitWork& work, int vector) {
+__device__ __forceinline__ void emit_tile(EmitWork work, const Encoding& encoding) {
   constexpr Formula kShortest = kDType == DType::f32 ? Formula::three_ops : Formula::one_fma;
-  const Formula formula = work.encoding.formula;
-  if (vector == 1 || formula == Formula::definition) return emit<kDType, Formula::definition, 1>(work);
-  if (formula == kShortest) return emit<kDType, kShortest>(work, vector);
-  emit<kDType, Formula::six_ops>(work, vector);
-}
-
-template <DType kDType>
-__device__ __forceinline__ void emit_tile(const EmitWork& work, int vector) {
-  if (work.sink.scratch || (kDType == DType::u8 && vector == kWidestVector)) {
-    emit<DType::u8, Formula::definition, kWidestVector>(work);
-  } else if constexpr (kDType == DType::u8) {
-    emit<DType::u8, Formula::definition, 1>(work);
-  } else {
-    emit_values<kDType>(work, vector);
+  if (work.vector == 1) return emit<kDType, Formula::definition, 1>(work, encoding);
+  if (work.bytes || kDType == DType::u8) return emit<DType::u8, Formula::definition, kWidestVector>(work, encoding);
+  if constexpr (kDType != DType::u8) {
+    if (encoding.formula == kShortest) return emit_vectors<kDType, kShortest>(work, encoding);
+    emit_vectors<kDType, Formula::six_ops>(work, encoding);
   }
 }
 

@@ -1,4 +1,4 @@
-// Weights as mma operands. pass.cuh shows who holds what.
+// The tables that the device makes for itself: weights as mma operands (pass.cuh shows who holds what), and offsets.
 #pragma once
 
 #include "cuda/kernels/tables.hpp"
@@ -37,6 +37,13 @@ TILEFEED_HOST_DEVICE inline std::uint32_t fragment_word(const Chain* chain, int 
     if (tap >= 0 && tap < pass.stride) bytes |= limb_of(taps[tap], limb) << (8 * i);
   }
   return bytes;
+}
+
+/// Entry `index` of `Sink::offsets`.
+TILEFEED_HOST_DEVICE inline int offset_entry(const Sink& sink, int index) {
+  if (index < sink.size.height) return static_cast<int>(sink.to.offset + sink.to.y.offset(sink.y + index));
+  if (index < sink.row_entries()) return 0;
+  return static_cast<int>(sink.to.x.offset(sink.x + ((index - sink.row_entries()) << sink.vector_bits)));
 }
 
 }  // namespace tilefeed::detail

@@ -29,54 +29,91 @@ __device__ __forceinline__ uint3 to_planes(const std::uint32_t (&words)[4]) {
           __byte_perm(__byte_perm(words[0], words[1], 0x62), __byte_perm(words[2], words[3], 0x62), 0x5410)};
 }
 
-/// The part of one plane, or of three interleaved ones, that a tile needs.
-struct Window {
+enum class Pixels { three_bytes, four_bytes, planar, padded_planar };
+
+/// The part of the source that a tile needs.
+struct alignas(16) LoadWork {
   const std::uint8_t* origin;
+  std::int64_t row_stride;
+  /// The words under a thread's first pixels are all in the image if those pixels lie between these.
+  const std::uint8_t* safe_begin;
+  const std::uint8_t* safe_end;
   int width;
   int rows;
+  Pixels pixels;
+  bool aligned;
+  Buffer out;  ///< Its plane stride is negative for blue-first pixels.
+  std::int64_t plane_stride;
+  int planes;
+  std::uint32_t short_stride;  ///< `row_stride`, wherever pixels are safe.
 };
 
-/// Asks for all of the tile at once, so that the loads, which registers limit to a few rows, find it in L2.
-__device__ __forceinline__ void prefetch_rows(const Source& source, const Window& window) {
-  const int bytes = window.width * source.pixel_bytes;
+template <int kPixelBytes>
+inline constexpr int kLoadRows = kPixelBytes == 1 ? 8 : TF_ROWS;
+
+__device__ __forceinline__ LoadWork plan_load(const Source& source, int planes, Range x, Range y, Buffer out) {
+  const int bytes = source.pixel_bytes;
+  const std::uint8_t* origin = source.begin + y.first * source.row_stride + x.first * bytes;
+  if (source.blue_first) {
+    out.base += 2 * out.plane_stride;
+    out.plane_stride = -out.plane_stride;
+  }
+  const Pixels planar = source.padded ? Pixels::padded_planar : Pixels::planar;
+  const bool stride_fits = static_cast<std::uint32_t>(source.row_stride) == source.row_stride;
+  const std::int64_t strides = source.row_stride | (bytes == 1 && planes > 1 ? source.plane_stride : 0);
+  return {.origin = origin,
+          .row_stride = source.row_stride,
+          .safe_begin = source.begin + 3,
+          .safe_end = stride_fits ? source.end - 4 * (bytes + 1) : nullptr,
+          .width = x.count,
+          .rows = y.count,
+          .pixels = bytes == 1 ? planar : (bytes == 3 ? Pixels::three_bytes : Pixels::four_bytes),
+          .aligned = (reinterpret_cast<std::uintptr_t>(origin) | strides) % 4 == 0,
+          .out = out,
+          .plane_stride = source.plane_stride,
+          .planes = planes,
+ .short_stride = static_cast<std::uint32_t>(source.row_stride)};
+}
+
+/// One warp asks for all of the tile, so that the loads, which registers limit to a few rows, find it in L2.
+__device__ __forceinline__ void prefetch_tile(const LoadWork& work, int pixel_bytes, int lane) {
+  if (!TF_PREFETCH || work.pixels == Pixels::padded_planar) return;
+  const int bytes = work.width * pixel_bytes;
 #pragma unroll 1
-  for (int row = threadIdx.x / 4; row < window.rows; row += kTileThreads / 4) {
+  for (int plane = 0; plane < (pixel_bytes == 1 ? work.planes : 1); ++plane) {
 #pragma unroll 1
-    for (int byte = threadIdx.x % 4 * 128; byte < bytes; byte += 4 * 128) {
-      prefetch_to_l2(window.origin + row * source.row_stride + byte);
+    for (int row = lane; row < work.rows; row += 32) {
+      const std::uint8_t* first = work.origin + plane * work.plane_stride + row * work.row_stride;
+#pragma unroll 4
+      for (int byte = 0; byte < bytes; byte += 128) prefetch_to_l2(first + byte);
     }
   }
 }
 
 /// A thread takes 4 pixels of a few rows, as the aligned words that cover them.
 template <int kPixelBytes, bool kAligned>
-__device__ void load_pixels(const Source& source, const Window& window, Buffer out) {
-  constexpr int kRows = kPixelBytes == 1 ? 8 : TF_ROWS;
+__device__ void load_pixels(const LoadWork& work) {
+  constexpr int kRows = kLoadRows<kPixelBytes>;
   constexpr int kPlanes = kPixelBytes == 1 ? 1 : 3;
-  const auto stride = static_cast<std::uint32_t>(source.row_stride);
-  const int plane_step = source.blue_first ? -out.plane_stride : out.plane_stride;
-  if (source.blue_first) out.base -= 2 * plane_step;
-  const int units = (window.width + 3) >> 2;
-  // The words at an image's two ends may reach outside its allocation, and a stride may not fit 32 bits.
-  const std::uint8_t* safe_begin = source.begin + 3;
-  const std::uint8_t* safe_end = stride == source.row_stride ? source.end - (4 * kPixelBytes + 3) : nullptr;
+  constexpr int kWords = kAligned ? kPixelBytes : kPixelBytes + 1;
+  const int plane_step = work.out.plane_stride;
+  const int units = (work.width + 3) >> 2;
+  const int items = units * ceil_div<unsigned>(work.rows, kRows);
 
 #pragma unroll 1
-  for (int item = threadIdx.x; item < units * ceil_div<unsigned>(window.rows, kRows); item += kTileThreads) {
+  for (int item = threadIdx.x; item < items; item += kTileThreads) {
     const int band = small_quotient(item, units);
-    const int x = 4 * (item - band * units);
-    // The last band repeats the last row, which spares a branch.
-    const unsigned last = min(kRows, window.rows - band * kRows) - 1;
-    const std::uint8_t* from =
-        window.origin + x * kPixelBytes + std::uint64_t{stride} * static_cast<unsigned>(band * kRows);
-    const int to = out.at(x, band * kRows);
+    const unsigned x = 4 * (item - band * units);
+    const unsigned y = band * kRows;
+    const unsigned rows = min(kRows, work.rows - static_cast<int>(y));
+    const std::uint8_t* from = advanced(advanced(work.origin, x, kPixelBytes), y, work.short_stride);
+    const int to = work.out.at(x, y);
 
-    if (from < safe_begin || from + std::uint64_t{stride} * last > safe_end) {
+    if (from < work.safe_begin || advanced(from, kRows - 1, work.short_stride) > work.safe_end) {
 #pragma unroll 1
-      for (int i = 0; i < 4 * (last + 1); ++i) {
-        if (x + i % 4 >= window.width) continue;
-        const std::uint8_t* pixel =
-            window.origin + (band * kRows + i / 4) * source.row_stride + (x + i % 4) * kPixelBytes;
+      for (int i = 0; i < 4 * rows; ++i) {
+        if (x + i % 4 >= work.width) continue;
+        const std::uint8_t* pixel = work.origin + (y + i / 4) * work.row_stride + (x + i % 4) * kPixelBytes;
         for (int plane = 0; plane < kPlanes; ++plane) {
           shared_at<std::uint8_t>(to + plane * plane_step + i / 4 * 16 + i % 4) = pixel[plane];
         }
@@ -84,77 +121,74 @@ __device__ void load_pixels(const Source& source, const Window& window, Buffer o
       continue;
     }
 
-    std::uint32_t raw[kRows][kPixelBytes + 1];
+    std::uint32_t raw[kRows][kWords];
     std::uint32_t skew[kRows];
 #pragma unroll
     for (unsigned row = 0; row < kRows; ++row) {
-      const auto address = reinterpret_cast<std::uintptr_t>(from + std::uint64_t{stride} * min(row, last));
-      skew[row] = kAligned ? 0 : address & 3;
+      const auto address = reinterpret_cast<std::uintptr_t>(row == 0 ? from : advanced(from, row, work.short_stride));
+      skew[row] = address;
       const auto* words = reinterpret_cast<const std::uint32_t*>(kAligned ? address : address & ~3ULL);
 #pragma unroll
-      for (int i = 0; i < kPixelBytes; ++i) raw[row][i] = __ldg(words + i);
-      raw[row][kPixelBytes] = skew[row] != 0 ? __ldg(words + kPixelBytes) : 0;
+      for (int i = 0; i < kWords; ++i) raw[row][i] = __ldg(words + i);
     }
 #pragma unroll
     for (unsigned row = 0; row < kRows; ++row) {
-      const int line = to + 16 * min(row, last);
+      const int line = to + 16 * row;
       std::uint32_t words[kPixelBytes];
 #pragma unroll
       for (int i = 0; i < kPixelBytes; ++i) {
-        words[i] = kAligned ? raw[row][i] : __funnelshift_r(raw[row][i], raw[row][i + 1], 8 * skew[row]);
+        words[i] = raw[row][i];
+        if constexpr (!kAligned) words[i] = four_bytes_from(raw[row][i], raw[row][i + 1], skew[row]);
       }
+      const bool is_held = row == 0 || row < rows;  // The last band reads past the tile, which spares a branch.
       if constexpr (kPixelBytes == 1) {
-        shared_at<std::uint32_t>(line) = words[0];
+        store_shared_if(is_held, line, words[0]);
       } else {
         const uint3 planes = to_planes(words);
-        shared_at<std::uint32_t>(line) = planes.x;
-        shared_at<std::uint32_t>(line + plane_step) = planes.y;
-        shared_at<std::uint32_t>(line + 2 * plane_step) = planes.z;
+        store_shared_if(is_held, line, planes.x);
+        store_shared_if(is_held, line + plane_step, planes.y);
+        store_shared_if(is_held, line + 2 * plane_step, planes.z);
       }
     }
   }
 }
 
 template <int kPixelBytes>
-__device__ void load_pixels(const Source& source, const Window& window, Buffer out) {
-  if (TF_PREFETCH) prefetch_rows(source, window);
-  const bool aligned = (reinterpret_cast<std::uintptr_t>(window.origin) | source.row_stride) % 4 == 0;
-  aligned ? load_pixels<kPixelBytes, true>(source, window, out) : load_pixels<kPixelBytes, false>(source, window, out);
+__device__ void load_pixels(const LoadWork& work) {
+  work.aligned ? load_pixels<kPixelBytes, true>(work) : load_pixels<kPixelBytes, false>(work);
 }
 
-/// Starts to copy planes whose rows are whole, aligned columns of the buffer. A thread keeps to one column.
-__device__ __forceinline__ void copy_columns(const Source& source, const Window& window, int planes, Buffer out) {
-  const int columns = (window.width + 15) >> 4;
+/// Copies planes whose rows are whole, aligned columns of the buffer. A thread keeps to one column.
+__device__ __forceinline__ void copy_columns(const LoadWork& work) {
+  const int columns = (work.width + 15) >> 4;
   const int row_step = max(small_quotient(kTileThreads, columns), 1);
   const int first_row = small_quotient(threadIdx.x, columns);
   if (first_row >= row_step) return;
 #pragma unroll 1
   for (int column = threadIdx.x - first_row * columns; column < columns; column += kTileThreads) {
 #pragma unroll 1
-    for (int plane = 0; plane < planes; ++plane) {
-      const std::uint8_t* from =
-          window.origin + plane * source.plane_stride + first_row * source.row_stride + 16 * column;
-      const int to = out.at(16 * column, 0) + plane * out.plane_stride;
+    for (int plane = 0; plane < work.planes; ++plane) {
+      const std::uint8_t* from = work.origin + plane * work.plane_stride + first_row * work.row_stride + 16 * column;
+      const int to = work.out.at(16 * column, 0) + plane * work.out.plane_stride;
 #pragma unroll 2
-      for (int row = first_row; row < window.rows; row += row_step, from += row_step * source.row_stride) {
+      for (int row = first_row; row < work.rows; row += row_step, from += row_step * work.row_stride) {
         __pipeline_memcpy_async(&shared_at<uint4>(to + 16 * row), from, 16);
       }
     }
   }
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
 }
 
-__device__ __forceinline__ void load_tile(const Source& source, int planes, Range x, Range y, Buffer out) {
-  Window window{source.begin + y.first * source.row_stride + x.first * source.pixel_bytes, x.count, y.count};
-  if (source.pixel_bytes == 3) return load_pixels<3>(source, window, out);
-  if (source.pixel_bytes == 4) return load_pixels<4>(source, window, out);
-  if (source.padded) {
-    copy_columns(source, window, planes, out);
-    __pipeline_commit();
-    return __pipeline_wait_prior(0);
-  }
+__device__ __forceinline__ void load_tile(LoadWork work) {
+  if (work.pixels == Pixels::three_bytes) return load_pixels<3>(work);
+  if (work.pixels == Pixels::four_bytes) return load_pixels<4>(work);
+  if (work.pixels == Pixels::padded_planar) return copy_columns(work);
 #pragma unroll 1
-  for (int plane = 0; plane < planes; ++plane, window.origin += source.plane_stride, out.base += out.plane_stride) {
-    load_pixels<1>(source, window, out);
+  for (int plane = 0; plane < work.planes; ++plane) {
+    load_pixels<1>(work);
+    work.origin += work.plane_stride;
+    work.out.base += work.out.plane_stride;
   }
 }
 

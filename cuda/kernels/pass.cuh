@@ -22,6 +22,9 @@
 
 namespace tilefeed::detail {
 
+inline constexpr int kHalf = 1 << (kWeightBits - 1);
+inline constexpr int kBlockBytes = 16 * 16;
+
 /// The weights of one group and step.
 struct Fragment {
   uint4 limbs[kLimbs];
@@ -91,18 +94,49 @@ class Sums {
   int4 second_[kLimbs];
 };
 
-/// One tile's share of a pass.
-struct PassWork {
+/// One warp's share of a pass over a tile. The warps form a grid. Each takes every few groups, and of each the same run
+/// of blocks: of 16 lines along x, or of 16 columns in every plane along y.
+struct alignas(16) PassWork {
   const std::byte* fragments;  ///< Of its first group.
-  int memory;                  ///< Where shared memory starts.
+  int outputs;  ///< From its first group to the end of the tile.
+  int blocks;
+
+  int from;  ///< Its first block, in shared memory.
+  int to;
+  int in_stride;  ///< Between columns.
+  int out_stride;
+
   int steps;
-  int split_bits;
-  int planes;
-  int out_columns;
-  int out_rows;
-  Buffer in;
-  Buffer out;
+  int group_step;
+  int planes;     ///< 0 along x, where a line may be of any plane.
+
+  int in_plane_stride;
+  int out_plane_stride;
 };
+
+/// `size` is what the pass leaves of the tile. A warp with nothing to do still gets weights that it can load.
+__device__ __forceinline__ PassWork plan_pass(const PassTable& pass, const std::byte* fragments, int first_group, int planes, Size size,
+                                              Buffer in, Buffer out, int memory, int warp) {
+  const bool along_x = pass.axis == Axis::x;
+  const int group = warp >> pass.split_bits;
+  const int outputs = (along_x ? size.width : size.height) - kGroupOutputs * group;
+  const int part = warp - (group << pass.split_bits);
+  const int blocks = along_x ? in.line_blocks : (size.width + 15) >> 4;
+  const int first = blocks * part >> pass.split_bits;
+  const int count = (blocks * (part + 1) >> pass.split_bits) - first;
+  return {.fragments = fragments + (pass.fragments + (outputs > 0 ? first_group + group : 0) * fragment_bytes(pass.steps)),
+          .outputs = count > 0 ? outputs : 0,
+          .blocks = count,
+          .from = memory + first * (along_x ? kBlockBytes : in.column_stride),
+          .to = memory + out.base + (along_x ? first : group) * kBlockBytes + (along_x ? group : first) * out.column_stride,
+          .in_stride = in.column_stride,
+          .out_stride = out.column_stride,
+          .steps = pass.steps,
+          .group_step = kTileWarps >> pass.split_bits,
+          .planes = along_x ? 0 : planes,
+          .in_plane_stride = in.plane_stride,
+          .out_plane_stride = out.plane_stride};
+}
 
 inline constexpr int kStreamed = 0;  ///< As `kSteps`: too many for registers, so each is loaded where it is used.
 
@@ -113,102 +147,110 @@ struct GroupWeights {
   const uint4* words;
   Fragment held[kSteps == kStreamed ? 1 : kSteps];
 
-  __device__ void load(const std::byte* group, int lane) {
-    window = __ldca(reinterpret_cast<const int*>(group) + lane);
-    words = reinterpret_cast<const uint4*>(group + kWindowBytes) + lane;
+  /// `lane_part` is 16 bytes a lane into the group.
+  __device__ void load(const std::byte* lane_part, int lane) {
+    window = __ldca(reinterpret_cast<const int*>(lane_part + std::int64_t{lane} * -12));
+    words = reinterpret_cast<const uint4*>(lane_part + kWindowBytes);
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) held[step].load(words + step * kStepWords);
   }
 
   [[nodiscard]] __device__ uint2 weigh(const PassWork& work, int from, int4 half) const {
-    const int step_bytes = kAxis == Axis::x ? 2 * work.in.column_stride : kStepInputs * 16;
+    const int step_bytes = kAxis == Axis::x ? 2 * work.in_stride : kStepInputs * 16;
     Sums<kAxis> sums(half);
     if constexpr (kSteps == kStreamed) {
 #pragma unroll 2
       for (int step = 0; step < work.steps; ++step) {
         Fragment weights;
         weights.load(words + step * kStepWords);
-        sums.add(weights, from + step * step_bytes, work.in.column_stride);
+        sums.add(weights, from + step * step_bytes, work.in_stride);
       }
     } else {
 #pragma unroll
-      for (int step = 0; step < kSteps; ++step) sums.add(held[step], from + step * step_bytes, work.in.column_stride);
+      for (int step = 0; step < kSteps; ++step) sums.add(held[step], from + step * step_bytes, work.in_stride);
     }
     return sums.bytes();
   }
 };
 
-/// The warps form a grid. Each takes every few groups, and of each the same run of blocks: of 16 lines along x, or of
-/// 16 columns in `kPlanes` planes along y. Includes the barrier after which `work.in` is complete.
+/// Includes the barrier after which the pass's input is complete.
 template <Axis kAxis, int kSteps, int kPlanes>
-__device__ void run_pass(const PassWork& work) {
+__device__ void run_pass(const PassWork work, int4 half) {
   constexpr bool kAlongX = kAxis == Axis::x;
   constexpr bool kLoadAhead = TF_AHEAD && kSteps == 1;  // More steps leave no registers for it.
-  constexpr int kUnroll = kSteps == 1 && kPlanes == 1 ? TF_UNROLL : 1;
-  constexpr int kPlaneUnroll = kSteps == 1 || kSteps == 2 ? kPlanes : 1;
-  constexpr int kHalf = 1 << (kWeightBits - 1);
-  const int lane = threadIdx.x % 32;
-  const int warp = warp_index();
-  const int groups = ((kAlongX ? work.out_columns : work.out_rows) + 15) >> 4;
-  const int group_step = kTileWarps >> work.split_bits;
-  int group = warp >> work.split_bits;
-  if (group >= groups) return __syncthreads();
-
-  const int group_bytes = fragment_bytes(kSteps == kStreamed ? work.steps : kSteps);
-  const std::byte* fragments = work.fragments + group * group_bytes;
+  constexpr bool kHasRegisters = kAlongX && (kSteps == 1 || (TF_UNROLL > 2 && kSteps == 2));
+  if (kSteps != 1 && kSteps != 2) half = {kHalf, kHalf, kHalf, kHalf};  // Frees its registers.
+  const unsigned lane = threadIdx.x % 32;
+  const int fragments_step = work.group_step * fragment_bytes(kSteps == kStreamed ? work.steps : kSteps);
+  const int from_step = kAlongX ? kBlockBytes : work.in_stride;
+  const int to_step = kAlongX ? kBlockBytes : work.out_stride;
+  const std::byte* fragments = work.fragments + sizeof(uint4) * lane;
+  int first_to = work.to + 4 * lane;
   GroupWeights<kAxis, kSteps> weights;
   weights.load(fragments, lane);
-
-  const int blocks = kAlongX ? work.in.line_blocks : (work.out_columns + 15) >> 4;
-  const int part = warp - (group << work.split_bits);
-  const int first = blocks * part >> work.split_bits;
-  const int count = (blocks * (part + 1) >> work.split_bits) - first;
-  const int from_step = kAlongX ? 16 * 16 : work.in.column_stride;
-  const int to_step = kAlongX ? 16 * 16 : work.out.column_stride;
-  const int from_first = work.memory + first * from_step;
-  const int to_first = work.memory + work.out.base + first * to_step + 4 * lane;
-  const int4 half =
-      kSteps == 1 ? int4{held_constant<kHalf>(), held_constant<kHalf>(), held_constant<kHalf>(), held_constant<kHalf>()}
-                  : int4{kHalf, kHalf, kHalf, kHalf};
   __syncthreads();
 
-  while (true) {
-    const bool more = group + group_step < groups;
-    if (more) fragments += group_step * group_bytes;
-    GroupWeights<kAxis, kSteps> next;
-    if (kLoadAhead) next.load(fragments, lane);
+#pragma unroll 1
+  for (int outputs = work.outputs; outputs > 0;) {
+    const int rows_left = outputs - lane / 4;  // The next plane starts right after them.
+    outputs -= kGroupOutputs * work.group_step;
+    fragments += fragments_step;
+    const GroupWeights<kAxis, kSteps> current = weights;
+    if (kLoadAhead && outputs > 0) weights.load(fragments, lane);
 
-    const int rows_left = work.out_rows - 16 * group - lane / 4;  // The next plane starts right after them.
-    int from = from_first + weights.window;
-    int to = to_first + group * (kAlongX ? work.out.column_stride : 16 * 16);
-#pragma unroll kUnroll
-    for (int i = 0; i < count; ++i, from += from_step, to += to_step) {
-#pragma unroll kPlaneUnroll
-      for (int plane = 0; plane < kPlanes; ++plane) {
-        const uint2 bytes = weights.weigh(work, from + plane * work.in.plane_stride, half);
-        if (kAlongX || rows_left > 0) shared_at<std::uint32_t>(to + plane * work.out.plane_stride) = bytes.x;
-        if (kAlongX || rows_left > 8) shared_at<std::uint32_t>(to + plane * work.out.plane_stride + 8 * 16) = bytes.y;
+    // Blocks that are weighed before any of them is stored can hide each other's latency.
+    const auto make_blocks = [&]<int kCount>(int from, int from_apart, int to, int to_apart) {
+      uint2 bytes[kCount];
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) bytes[i] = current.weigh(work, from + i * from_apart, half);
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        if (kAlongX || rows_left > 0) shared_at<std::uint32_t>(to + i * to_apart) = bytes[i].x;
+        if (kAlongX || rows_left > 8) shared_at<std::uint32_t>(to + i * to_apart + 8 * 16) = bytes[i].y;
       }
+    };
+    int from = work.from + current.window;
+    int to = first_to;
+    int left = work.blocks;
+    if constexpr (kPlanes == 1 && kHasRegisters && TF_UNROLL > 1) {
+#pragma unroll 1
+      for (; left > 1; left -= 2, from += 2 * from_step, to += 2 * to_step) {
+        make_blocks.template operator()<2>(from, from_step, to, to_step);
+      }
+      if (left > 0) make_blocks.template operator()<1>(from, 0, to, 0);
+    } else {
+      constexpr int kTogether = TF_UNROLL > 2 && (kSteps == 1 || kSteps == 2) ? kPlanes : 1;
+ constexpr int kPlaneUnroll = kSteps == 1 || kSteps == 2 ? kPlanes : 1;
+#pragma unroll 1
+      do {
+#pragma unroll kPlaneUnroll
+        for (int plane = 0; plane < kPlanes; plane += kTogether) {
+          make_blocks.template operator()<kTogether>(from + plane * work.in_plane_stride, work.in_plane_stride,
+                                                     to + plane * work.out_plane_stride, work.out_plane_stride);
+        }
+        from += from_step;
+        to += to_step;
+      } while (--left > 0);
     }
 
-    if (!more) return;
-    if (!kLoadAhead) next.load(fragments, lane);
-    weights = next;
-    group += group_step;
+    if (outputs <= 0) break;
+    if (!kLoadAhead) weights.load(fragments, lane);
+    first_to += work.group_step * (kAlongX ? work.out_stride : kBlockBytes);
   }
 }
 
 template <Axis kAxis, int kPlanes>
-__device__ void run_pass(const PassWork& work) {
-  if (work.steps == 1) return run_pass<kAxis, 1, kPlanes>(work);
-  if (work.steps == 2) return run_pass<kAxis, 2, kPlanes>(work);
-  if (work.steps == 3) return run_pass<kAxis, 3, kPlanes>(work);
-  run_pass<kAxis, kStreamed, kPlanes>(work);
+__device__ void run_pass(const PassWork& work, const int4& half) {
+  if (work.steps == 1) return run_pass<kAxis, 1, kPlanes>(work, half);
+  if (work.steps == 2) return run_pass<kAxis, 2, kPlanes>(work, half);
+  if (work.steps == 3) return run_pass<kAxis, 3, kPlanes>(work, half);
+  run_pass<kAxis, kStreamed, kPlanes>(work, half);
 }
 
-__device__ __forceinline__ void run_pass(Axis axis, const PassWork& work) {
-  if (axis == Axis::x) return run_pass<Axis::x, 1>(work);
-  work.planes == 1 ? run_pass<Axis::y, 1>(work) : run_pass<Axis::y, 3>(work);
+/// `half` holds the rounding term four times. As a constant it would be remade for every block.
+__device__ __forceinline__ void run_pass(const PassWork& work, const int4& half) {
+  if (work.planes == 0) return run_pass<Axis::x, 1>(work, half);
+  work.planes == 1 ? run_pass<Axis::y, 1>(work, half) : run_pass<Axis::y, 3>(work, half);
 }
 
 }  // namespace tilefeed::detail

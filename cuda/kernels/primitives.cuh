@@ -16,10 +16,16 @@ __device__ __forceinline__ T& shared_at(int address) {
 /// The shuffle tells the compiler that a warp agrees on it, and so on every branch that it decides.
 __device__ __forceinline__ unsigned warp_index() { return __shfl_sync(~0U, threadIdx.x / 32, 0); }
 
-/// Hides a constant from the compiler, which then keeps it in a register instead of remaking it in every loop.
-template <int kValue>
-__device__ __forceinline__ int held_constant() {
-  return kValue + static_cast<int>(threadIdx.y);
+template <class Byte>
+__device__ __forceinline__ Byte* advanced(Byte* base, std::uint32_t count, std::uint32_t bytes) {
+  return base + std::uint64_t{count} * bytes;
+}
+
+/// Unlike an `if`, this never becomes a branch that the loads before it are moved into.
+__device__ __forceinline__ void store_shared_if(bool wanted, int address, std::uint32_t word) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.u32 [%1], %2; }" ::"r"(int{wanted}), "r"(address),
+               "r"(word)
+               : "memory");
 }
 
 /// `value / divisor` for 0 <= value < 2^20, at a third of the cost. The half keeps the quotient off whole numbers.
@@ -36,6 +42,11 @@ __device__ __forceinline__ std::uint32_t pack_clamped(int a, int b, int c, int d
   asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(upper) : "r"(d), "r"(c));
   asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(all) : "r"(b), "r"(a), "r"(upper));
   return all;
+}
+
+/// The four bytes that start at byte `first % 4` of `low`.
+__device__ __forceinline__ std::uint32_t four_bytes_from(std::uint32_t low, std::uint32_t high, std::uint32_t first) {
+  return __funnelshift_r(low, high, 8 * first);
 }
 
 enum class SignedOperand { none, a, b };

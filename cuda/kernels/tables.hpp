@@ -31,7 +31,8 @@ inline constexpr int kLimbs = 3;
 inline constexpr int kStepBytes = kLimbs * kGroupOutputs * kStepInputs;
 inline constexpr int kWindowBytes = 32 * 4;        ///< Before a group's steps: where each lane's part of its window is.
 inline constexpr int kWidestVector = 8;            ///< Samples that a thread emits at once.
-inline constexpr int kLargestTiledSide = 1 << 19;  ///< The tile kernel divides coordinates in `float`.
+inline constexpr int kMostTiles = 1 << 19;  ///< The tile kernel divides their index in `float`.
+inline constexpr int kBandRows = 16;  ///< The most that a warp emits at once.
 
 TILEFEED_HOST_DEVICE constexpr int fragment_bytes(int steps) { return kWindowBytes + steps * kStepBytes; }
 
@@ -89,8 +90,16 @@ struct Sink {
   int x = 0;             ///< Where the level's first sample goes in `to`.
   int y = 0;
   int patch_width = 0;  ///< Not 0 if each row of a narrow patch follows the one above in memory.
-  int row_offsets = 0;  ///< Where the tile's table of them is in shared memory.
+  int vector_bits = 0;  ///< Runs of 2^vector_bits columns are contiguous and aligned in `to`.
+  Size size;
+  /// From Job::fragments: the element offset of each row and of a band past the last, then of each run of columns.
+  int offsets = 0;
   Destination to;
+
+  [[nodiscard]] TILEFEED_HOST_DEVICE constexpr int row_entries() const { return size.height + kBandRows; }
+  [[nodiscard]] TILEFEED_HOST_DEVICE constexpr int entries() const {
+    return row_entries() + ceil_div(size.width, 1 << vector_bits);
+  }
 };
 
 /// Passes that run in one kernel, and where their results go. In device memory it is followed by a Span for each

@@ -9,82 +9,104 @@
 namespace tilefeed::detail {
 namespace {
 
-struct Tile {
-  Chain chain;
-  Span x;
-  Span y;
+/// What a block has to do. A few warps work it out side by side, since a warp's instruction costs the same whether it
+/// serves one warp's share or thirty-two.
+struct TileWork {
+  int4 half;
+  LoadWork load;
+  std::array<std::array<PassWork, kTileWarps>, kMaxPasses> passes;
+  std::array<EmitWork, kMaxSinks> sinks;
+  std::array<int, kMaxSinks + 1> sink_levels;  ///< In order, then -1.
+  int pass_count;
 };
 
-/// Fetches the three parts together, a word a thread, so that the block waits for memory once.
-[[maybe_unused]] __device__ const Tile& fetch_tile(const Job& job, int index) {
-  constexpr int kChainWords = sizeof(Chain) / 4;
-  constexpr int kSpanWords = sizeof(Span) / 4;
-  __shared__ __align__(16) int words[sizeof(Tile) / 4];
-  const int row = small_quotient(index, job.tile_columns);
-#pragma unroll 1
-  for (int word = threadIdx.x; word < kChainWords + 2 * kSpanWords; word += kTileThreads) {
-    int skipped_spans = 0;
-    if (word >= kChainWords) skipped_spans = index - row * job.tile_columns;
-    if (word >= kChainWords + kSpanWords) skipped_spans = job.tile_columns + row - 1;
-    words[word] = __ldg(reinterpret_cast<const int*>(job.chain) + word + skipped_spans * kSpanWords);
-  }
-  __syncthreads();
-  return *reinterpret_cast<const Tile*>(words);
-}
+constexpr int kLoadPlanner = 0;
+constexpr int kSinkPlanner = 1;
+constexpr int kFirstPassPlanner = 2;
+constexpr int kPlanners = kFirstPassPlanner + ceil_div(kMaxPasses * kTileWarps, 32);
+static_assert(kPlanners <= kTileWarps);
 
 template <DType kDType>
-__global__ void __launch_bounds__(kTileThreads, kTilesPerSm) resample_tiles(const __grid_constant__ Launch launch) {
-#if __CUDA_ARCH__ >= 800
+__device__ void plan_tile(const Launch& launch, int warp, int memory, TileWork& work) {
+  const int lane = threadIdx.x % 32;
   const int job_index = launch.job_of(blockIdx.x);
   const Job& job = launch.jobs[job_index];
-  const Tile& tile = fetch_tile(job, blockIdx.x - launch.first_block[job_index]);
-  const Chain& chain = tile.chain;
-  extern __shared__ uint4 buffers[];
-  const auto memory = static_cast<int>(__cvta_generic_to_shared(buffers));
-#pragma unroll 1
-  for (int i = 0; i < chain.sink_count; ++i) {
-    tabulate_rows(chain.sinks[i], tile.y.owned[i], memory + chain.sinks[i].row_offsets);
-  }
-  follow_earlier_launch();
+  const int index = blockIdx.x - launch.first_block[job_index];
+  const int row = small_quotient(index, job.tile_columns);
+  __builtin_assume(__isGlobal(job.chain));
+  const Chain& chain = *job.chain;
+  const Span& x = table_at<Span>(job.chain, sizeof(Chain))[index - row * job.tile_columns];
+  const Span& y = table_at<Span>(job.chain, sizeof(Chain))[job.tile_columns + row];
   const auto buffer = [&](int level) {
     Buffer placed = chain.levels[level];
     placed.base += memory;
     return placed;
   };
-  load_tile(job.source, chain.planes, tile.x.levels[0], tile.y.levels[0], buffer(0));
 
-  int next_sink = 0;
-  for (int level = 0; level <= chain.pass_count; ++level) {
-    if (level < chain.pass_count) {
-      const PassTable& pass = chain.passes[level];
-      const int group = (pass.axis == Axis::x ? tile.x : tile.y).first_group[level];
-      run_pass(pass.axis, {job.fragments + (pass.fragments + group * fragment_bytes(pass.steps)), memory, pass.steps,
-                           pass.split_bits, chain.planes, tile.x.levels[level + 1].count,
-                           tile.y.levels[level + 1].count, chain.levels[level], chain.levels[level + 1]});
-    } else {
-      __syncthreads();
+  if (warp == kLoadPlanner) {
+    const LoadWork load = plan_load(job.source, chain.planes, x.levels[0], y.levels[0], buffer(0));
+    const int pass_count = chain.pass_count;
+    prefetch_tile(load, job.source.pixel_bytes, lane);
+    if (lane > 0) return;
+    work.half = {kHalf, kHalf, kHalf, kHalf};
+    work.load = load;
+    work.pass_count = pass_count;
+  } else if (warp == kSinkPlanner) {
+    if (lane > kMaxSinks) return;
+    const int level = lane < chain.sink_count ? chain.sinks[lane].level : -1;
+    if (level >= 0) {
+      work.sinks[lane] = plan_emit<kDType>(chain.sinks[lane], job, launch.encoding, chain.planes, x.owned[lane],
+                                           y.owned[lane], x.levels[level].first, y.levels[level].first, buffer(level));
     }
-    for (; next_sink < chain.sink_count && chain.sinks[next_sink].level == level; ++next_sink) {
-      const Sink& sink = chain.sinks[next_sink];
-      const Range x = tile.x.owned[next_sink];
-      const Range y = tile.y.owned[next_sink];
-      emit_tile<kDType>(
-          {sink, launch.encoding, sink.scratch ? job.scratch : job.output, chain.planes,
-           sink.scratch ? chain.planes : launch.encoding.channels, x, y.count, x.first - tile.x.levels[level].first,
-           y.first - tile.y.levels[level].first, memory + sink.row_offsets, buffer(level)},
-          job.vector);
-    }
+    work.sink_levels[lane] = level;
+  } else {
+    const unsigned share = threadIdx.x - 32 * kFirstPassPlanner;
+    const int level = share / kTileWarps;
+    if (level >= kMaxPasses || level >= chain.pass_count) return;
+    const PassTable& pass = chain.passes[level];
+    const int group = (pass.axis == Axis::x ? x : y).first_group[level];
+    work.passes[level][share % kTileWarps] =
+        plan_pass(pass, job.fragments, group, chain.planes,
+                  {x.levels[level + 1].count, y.levels[level + 1].count}, chain.levels[level], chain.levels[level + 1],
+                  memory, share % kTileWarps);
+  }
+}
+
+template <DType kDType>
+__global__ void __launch_bounds__(kTileThreads, kTilesPerSm) resample_tiles(const __grid_constant__ Launch launch) {
+#if __CUDA_ARCH__ >= 800
+  extern __shared__ uint4 buffers[];
+  __shared__ __align__(16) std::byte work_bytes[sizeof(TileWork)];
+  auto& work = reinterpret_cast<TileWork&>(work_bytes);
+  const int warp = warp_index();
+  if (warp < kPlanners) plan_tile<kDType>(launch, warp, static_cast<int>(__cvta_generic_to_shared(buffers)), work);
+  follow_earlier_launch();
+  __syncthreads();
+  load_tile(work.load);
+
+  int sink = 0;
+  for (int level = 0;; ++level) {
+    level == work.pass_count ? __syncthreads() : run_pass(work.passes[level][warp_index()], work.half);
+    for (; work.sink_levels[sink] == level; ++sink) emit_tile<kDType>(work.sinks[sink], launch.encoding);
+    if (level == work.pass_count) return;
   }
 #endif
 }
 
+/// A row of the grid for each pass, then one for each sink.
 __global__ void make_fragments(const Chain* chain, std::byte* fragments) {
+  const int first = blockIdx.x * blockDim.x + threadIdx.x;
+  const int step = gridDim.x * blockDim.x;
+  if (blockIdx.y >= chain->pass_count) {
+    const Sink& sink = chain->sinks[blockIdx.y - chain->pass_count];
+    auto* offsets = reinterpret_cast<int*>(fragments + sink.offsets);
+    for (int i = first; i < sink.entries(); i += step) offsets[i] = offset_entry(sink, i);
+    return;
+  }
   const PassTable& pass = chain->passes[blockIdx.y];
   auto* words = reinterpret_cast<std::uint32_t*>(fragments + pass.fragments);
   const int count = pass.group_count * fragment_bytes(pass.steps) / 4;
-  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-    words[i] = fragment_word(chain, blockIdx.y, i);
-  }
+  for (int i = first; i < count; i += step) words[i] = fragment_word(chain, blockIdx.y, i);
 }
 
 }  // namespace

@@ -62,11 +62,11 @@ void Gpu::check_pointers(const PlanData& plan, std::span<const ImageView> images
 DeviceTables Gpu::finish_tables(const ImageTables& tables, std::byte* memory, cudaStream_t stream) {
   std::byte* fragments = memory + tables.bytes.size();
   for (const Step& step : tables.steps) {
-    if (!step.tiled || step.pass_count == 0) continue;
+    if (!step.tiled) continue;
     const std::byte* chain = memory + step.chain_offset;
     std::array<void*, 2> arguments{&chain, &fragments};
     const auto blocks = static_cast<unsigned>(std::min<std::int64_t>(tables.fragment_bytes / 8192 + 1, 256));
-    check(cudaLaunchKernel(fragment_kernel(), dim3(blocks, step.pass_count), dim3(256), arguments.data(), 0, stream),
+    check(cudaLaunchKernel(fragment_kernel(), dim3(blocks, step.pass_count + step.sink_count), dim3(256), arguments.data(), 0, stream),
           "launching the kernel that lays out weights");
   }
   return {tables.steps, memory, fragments, static_cast<std::size_t>(tables.scratch_bytes)};

@@ -135,11 +135,8 @@ class Planner {
 bool is_small_enough(const ChainPlan& chain) {
   const ChainShape& shape = chain.shape;
   const Size tiled = shape.size_at(shape.tiled_level());
-  const Size last = shape.size_at(shape.levels() - 1);
-  if (std::max({tiled.width, tiled.height, last.width, last.height}) > kLargestTiledSide) return false;
-  if (std::int64_t{ceil_div(tiled.width, chain.tile->width)} * ceil_div(tiled.height, chain.tile->height) >
-      kLargestTiledSide)
-    return false;
+  const Size tiles{ceil_div(tiled.width, chain.tile->width), ceil_div(tiled.height, chain.tile->height)};
+  if (area(tiles) > kMostTiles) return false;
   if (chain.scratch && chain.scratch->offset + shape.planes * chain.scratch->plane_stride() > INT32_MAX) return false;
   if (!chain.placement) return true;
   const Rect& rect = chain.placement->rect;
@@ -148,10 +145,8 @@ bool is_small_enough(const ChainPlan& chain) {
     return std::min(axis.inner, end) * axis.inner_stride + axis.middle * axis.middle_stride +
            end / axis.inner / axis.middle * axis.outer_stride;
   };
-  return std::max(rect.x, rect.y) < kLargestTiledSide && to.offset + 3 * to.channel_stride +
-                                                                 reach(to.x, rect.x + rect.width) +
-                                                                 reach(to.y, rect.y + rect.height + 16) <=
-                                                             INT32_MAX;
+  const std::int64_t first = to.offset + 3 * to.channel_stride + to.copies * to.copy_stride;
+  return first + reach(to.x, rect.x + rect.width) + reach(to.y, rect.y + rect.height) <= INT32_MAX;
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "cuda/schedule/image_tables.hpp"
 
 #include <algorithm>
-#include <cstdio>
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -43,6 +43,8 @@ Chain describe(const ChainPlan& plan) {
                                        .x = placement->rect.x,
                                        .y = placement->rect.y,
                                        .patch_width = narrow ? to.x.inner : 0,
+ .vector_bits = std::countr_zero<unsigned>(widest_vector(*placement)),
+ .size = shape.size_at(shape.tiled_level()),
                                        .to = to};
     chain.fill = std::min(placement->canvas, 0);
     chain.colour = placement->colour;
@@ -50,6 +52,8 @@ Chain describe(const ChainPlan& plan) {
   if (const auto& scratch = plan.scratch) {
     chain.sinks[chain.sink_count++] = {.level = last,
                                        .scratch = true,
+ .vector_bits = std::countr_zero<unsigned>(kWidestVector),
+ .size = chain.size,
                                        .to = {.offset = scratch->offset,
                                               .channel_stride = scratch->plane_stride(),
                                               .x = {.inner_stride = 1},
@@ -58,7 +62,7 @@ Chain describe(const ChainPlan& plan) {
   return chain;
 }
 
-/// Places the two buffers and the row tables, and returns their total.
+/// Places the two buffers, and returns their total.
 int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span<const Span> rows) {
   const auto most = [](std::span<const Span> spans, auto range) {
     int count = 0;
@@ -79,12 +83,7 @@ int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span
     buffers[level % 2] = std::max(buffers[level % 2], bytes);
   }
   for (int level = 1; level <= chain.pass_count; level += 2) chain.levels[level].base = buffers[0];
-  int total = buffers[0] + buffers[1];
-  for (int i = 0; i < chain.sink_count; ++i) {
-    chain.sinks[i].row_offsets = total;
-    total += row_table_bytes(most(rows, [i](const Span& span) { return span.owned[i]; }));
-  }
-  return total;
+  return buffers[0] + buffers[1];
 }
 
 void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables) {
@@ -110,6 +109,10 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
                        .groups = append<Group>(bytes, groups.all) - start};
     tables.fragment_bytes += std::ssize(groups.all) * fragment_bytes(groups.steps);
   }
+  for (Sink& sink : std::span(chain.sinks).first(plan.tile ? chain.sink_count : 0)) {
+    sink.offsets = static_cast<int>(tables.fragment_bytes);
+    tables.fragment_bytes += std::int64_t{sizeof(int)} * sink.entries();
+  }
   bytes.resize(round_up<std::size_t>(bytes.size(), 256));
   tables.fragment_bytes = round_up<std::int64_t>(tables.fragment_bytes, 256);
 
@@ -122,19 +125,12 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
   tables.steps.push_back({.input = plan.input,
                           .tiled = plan.tile.has_value(),
                           .pass_count = chain.pass_count,
+ .sink_count = chain.sink_count,
                           .tile_columns = static_cast<int>(columns.size()),
                           .blocks = static_cast<int>(blocks),
                           .shared_bytes = plan.tile ? lay_out_shared_memory(chain, columns, rows) : 0,
                           .vector = plan.placement ? widest_vector(*plan.placement) : 1,
                           .chain_offset = start});
-  if (std::getenv("TF_SHOW") && plan.tile) {
-    std::printf("  [in %dx%d p%d tile %dx%d blocks %d smem %d fork %d:", plan.shape.input.width,
-                plan.shape.input.height, chain.planes, plan.tile->width, plan.tile->height, (int)blocks,
-                tables.steps.back().shared_bytes, plan.shape.forks);
-    for (int i = 0; i < chain.pass_count; ++i)
-      std::printf(" %c%d/%d", "HV"[(int)chain.passes[i].axis], chain.passes[i].outputs, chain.passes[i].steps);
-    std::printf("]\n");
-  }
   std::memcpy(bytes.data() + start, &chain, sizeof chain);
   std::copy(rows.begin(), rows.end(),
             std::copy(columns.begin(), columns.end(), reinterpret_cast<Span*>(bytes.data() + start + sizeof chain)));

@@ -12,6 +12,7 @@ struct Step {
   ChainInput input;
   bool tiled = false;
   int pass_count = 0;
+  int sink_count = 0;
   int tile_columns = 0;
   int blocks = 0;
   int shared_bytes = 0;

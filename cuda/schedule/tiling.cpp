@@ -13,8 +13,8 @@ namespace {
 double knob(const char* name, double fallback) { return std::getenv(name) ? std::atof(std::getenv(name)) : fallback; }
 
 // Warp instructions, from the SASS.
-constexpr double kTileCost = 250 * kTileWarps;
-constexpr double kStageCost = 80 * kTileWarps;
+constexpr double kTileCost = 500 + 100 * kTileWarps;
+constexpr double kStageCost = 45 * kTileWarps;
 constexpr double kBlockCost = 32;  // 16 x 16 samples, without their steps.
 constexpr double kStepCost = 12;
 constexpr double kStreamedStepCost = 24;
@@ -118,8 +118,7 @@ class Model {
       const int bytes = level_bytes({x.levels[level], y.levels[level]}, shape_.planes, axis, steps_[level]);
       buffers[level % 2] = std::max(buffers[level % 2], bytes);
     }
-    return buffers[0] + buffers[1] + row_table_bytes(y.levels[shape_.tiled_level()]) +
-           row_table_bytes(y.levels[shape_.levels() - 1]);
+    return buffers[0] + buffers[1];
   }
 
   [[nodiscard]] double cost(const Extents& x, const Extents& y) const {

@@ -40,9 +40,6 @@ Buffer buffer_for(Size size, int planes);
 /// Shared memory for that level, which a pass along `axis` reads in windows of `steps` (0 if no pass does).
 int level_bytes(Size size, int planes, Axis axis, int steps);
 
-/// Shared memory for the offsets of a sink's rows.
-inline int row_table_bytes(int rows) { return 4 * round_up(rows, 16); }
-
 struct PassSplit {
   int bits = 0;  ///< For PassTable::split_bits.
   double cost = 0;
