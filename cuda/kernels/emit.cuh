@@ -4,10 +4,6 @@
 #include "cuda/kernels/elements.cuh"
 #include "cuda/kernels/primitives.cuh"
 
-#ifndef TF_STCS
-#define TF_STCS 1
-#endif
-
 namespace tilefeed::detail {
 
 inline constexpr int kEmitRows = 4;
@@ -125,7 +121,7 @@ __device__ void emit(const EmitWork& work, const Encoding& encoding) {
           auto* target = reinterpret_cast<Vector*>(advanced(first, offsets[i], kElementBytes));
           if (i * lane_rows >= rows_left) continue;
           // Values are evicted first, so that L2 keeps the scratch and the halos, which are read again.
-          TF_STCS && kDType != DType::u8 ? __stcs(target, values[i]) : __stwb(target, values[i]);
+          kDType != DType::u8 ? __stcs(target, values[i]) : __stwb(target, values[i]);
         }
       };
       store(0);
@@ -137,7 +133,8 @@ __device__ void emit(const EmitWork& work, const Encoding& encoding) {
 
 template <DType kDType, Formula kFormula>
 __device__ void emit_vectors(const EmitWork& work, const Encoding& encoding) {
-  work.vector == 2 ? emit<kDType, kFormula, 2>(work, encoding) : emit<kDType, kFormula, kWidest<kDType>>(work, encoding);
+  work.vector == 2 ? emit<kDType, kFormula, 2>(work, encoding)
+                   : emit<kDType, kFormula, kWidest<kDType>>(work, encoding);
 }
 
 template <DType kDType>

@@ -5,13 +5,6 @@
 
 #include "cuda/kernels/primitives.cuh"
 
-#ifndef TF_PREFETCH
-#define TF_PREFETCH 1
-#endif
-#ifndef TF_ROWS
-#define TF_ROWS 4
-#endif
-
 namespace tilefeed::detail {
 
 /// Four pixels of red, green and blue (or blue, green and red), from their interleaved bytes.
@@ -49,7 +42,7 @@ struct alignas(16) LoadWork {
 };
 
 template <int kPixelBytes>
-inline constexpr int kLoadRows = kPixelBytes == 1 ? 8 : TF_ROWS;
+inline constexpr int kLoadRows = kPixelBytes == 1 ? 8 : 4;
 
 __device__ __forceinline__ LoadWork plan_load(const Source& source, int planes, Range x, Range y, Buffer out) {
   const int bytes = source.pixel_bytes;
@@ -72,12 +65,12 @@ __device__ __forceinline__ LoadWork plan_load(const Source& source, int planes, 
           .out = out,
           .plane_stride = source.plane_stride,
           .planes = planes,
- .short_stride = static_cast<std::uint32_t>(source.row_stride)};
+          .short_stride = static_cast<std::uint32_t>(source.row_stride)};
 }
 
 /// One warp asks for all of the tile, so that the loads, which registers limit to a few rows, find it in L2.
 __device__ __forceinline__ void prefetch_tile(const LoadWork& work, int pixel_bytes, int lane) {
-  if (!TF_PREFETCH || work.pixels == Pixels::padded_planar) return;
+  if (work.pixels == Pixels::padded_planar) return;
   const int bytes = work.width * pixel_bytes;
 #pragma unroll 1
   for (int plane = 0; plane < (pixel_bytes == 1 ? work.planes : 1); ++plane) {

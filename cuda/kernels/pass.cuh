@@ -13,13 +13,6 @@
 
 #include "cuda/kernels/primitives.cuh"
 
-#ifndef TF_UNROLL
-#define TF_UNROLL 2
-#endif
-#ifndef TF_AHEAD
-#define TF_AHEAD 1
-#endif
-
 namespace tilefeed::detail {
 
 inline constexpr int kHalf = 1 << (kWeightBits - 1);
@@ -98,7 +91,7 @@ class Sums {
 /// of blocks: of 16 lines along x, or of 16 columns in every plane along y.
 struct alignas(16) PassWork {
   const std::byte* fragments;  ///< Of its first group.
-  int outputs;  ///< From its first group to the end of the tile.
+  int outputs;                 ///< From its first group to the end of the tile.
   int blocks;
 
   int from;  ///< Its first block, in shared memory.
@@ -108,15 +101,15 @@ struct alignas(16) PassWork {
 
   int steps;
   int group_step;
-  int planes;     ///< 0 along x, where a line may be of any plane.
+  int planes;  ///< 0 along x, where a line may be of any plane.
 
   int in_plane_stride;
   int out_plane_stride;
 };
 
 /// `size` is what the pass leaves of the tile. A warp with nothing to do still gets weights that it can load.
-__device__ __forceinline__ PassWork plan_pass(const PassTable& pass, const std::byte* fragments, int first_group, int planes, Size size,
-                                              Buffer in, Buffer out, int memory, int warp) {
+__device__ __forceinline__ PassWork plan_pass(const PassTable& pass, const std::byte* fragments, int first_group,
+                                              int planes, Size size, Buffer in, Buffer out, int memory, int warp) {
   const bool along_x = pass.axis == Axis::x;
   const int group = warp >> pass.split_bits;
   const int outputs = (along_x ? size.width : size.height) - kGroupOutputs * group;
@@ -124,18 +117,19 @@ __device__ __forceinline__ PassWork plan_pass(const PassTable& pass, const std::
   const int blocks = along_x ? in.line_blocks : (size.width + 15) >> 4;
   const int first = blocks * part >> pass.split_bits;
   const int count = (blocks * (part + 1) >> pass.split_bits) - first;
-  return {.fragments = fragments + (pass.fragments + (outputs > 0 ? first_group + group : 0) * fragment_bytes(pass.steps)),
-          .outputs = count > 0 ? outputs : 0,
-          .blocks = count,
-          .from = memory + first * (along_x ? kBlockBytes : in.column_stride),
-          .to = memory + out.base + (along_x ? first : group) * kBlockBytes + (along_x ? group : first) * out.column_stride,
-          .in_stride = in.column_stride,
-          .out_stride = out.column_stride,
-          .steps = pass.steps,
-          .group_step = kTileWarps >> pass.split_bits,
-          .planes = along_x ? 0 : planes,
-          .in_plane_stride = in.plane_stride,
-          .out_plane_stride = out.plane_stride};
+  return {
+      .fragments = fragments + (pass.fragments + (outputs > 0 ? first_group + group : 0) * fragment_bytes(pass.steps)),
+      .outputs = count > 0 ? outputs : 0,
+      .blocks = count,
+      .from = memory + first * (along_x ? kBlockBytes : in.column_stride),
+      .to = memory + out.base + (along_x ? first : group) * kBlockBytes + (along_x ? group : first) * out.column_stride,
+      .in_stride = in.column_stride,
+      .out_stride = out.column_stride,
+      .steps = pass.steps,
+      .group_step = kTileWarps >> pass.split_bits,
+      .planes = along_x ? 0 : planes,
+      .in_plane_stride = in.plane_stride,
+      .out_plane_stride = out.plane_stride};
 }
 
 inline constexpr int kStreamed = 0;  ///< As `kSteps`: too many for registers, so each is loaded where it is used.
@@ -177,8 +171,8 @@ struct GroupWeights {
 template <Axis kAxis, int kSteps, int kPlanes>
 __device__ void run_pass(const PassWork work, int4 half) {
   constexpr bool kAlongX = kAxis == Axis::x;
-  constexpr bool kLoadAhead = TF_AHEAD && kSteps == 1;  // More steps leave no registers for it.
-  constexpr bool kHasRegisters = kAlongX && (kSteps == 1 || (TF_UNROLL > 2 && kSteps == 2));
+  constexpr bool kLoadAhead = kSteps == 1;  // More steps leave no registers for it.
+  constexpr int kPlaneUnroll = kSteps == kStreamed ? 1 : kPlanes;
   if (kSteps != 1 && kSteps != 2) half = {kHalf, kHalf, kHalf, kHalf};  // Frees its registers.
   const unsigned lane = threadIdx.x % 32;
   const int fragments_step = work.group_step * fragment_bytes(kSteps == kStreamed ? work.steps : kSteps);
@@ -198,35 +192,29 @@ __device__ void run_pass(const PassWork work, int4 half) {
     const GroupWeights<kAxis, kSteps> current = weights;
     if (kLoadAhead && outputs > 0) weights.load(fragments, lane);
 
-    // Blocks that are weighed before any of them is stored can hide each other's latency.
-    const auto make_blocks = [&]<int kCount>(int from, int from_apart, int to, int to_apart) {
-      uint2 bytes[kCount];
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) bytes[i] = current.weigh(work, from + i * from_apart, half);
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        if (kAlongX || rows_left > 0) shared_at<std::uint32_t>(to + i * to_apart) = bytes[i].x;
-        if (kAlongX || rows_left > 8) shared_at<std::uint32_t>(to + i * to_apart + 8 * 16) = bytes[i].y;
-      }
+    const auto store = [&](uint2 bytes, int to) {
+      if (kAlongX || rows_left > 0) shared_at<std::uint32_t>(to) = bytes.x;
+      if (kAlongX || rows_left > 8) shared_at<std::uint32_t>(to + 8 * 16) = bytes.y;
     };
     int from = work.from + current.window;
     int to = first_to;
     int left = work.blocks;
-    if constexpr (kPlanes == 1 && kHasRegisters && TF_UNROLL > 1) {
+    if constexpr (kAlongX && kSteps == 1) {
+      // Two blocks, both weighed before either is stored, hide each other's latency.
 #pragma unroll 1
       for (; left > 1; left -= 2, from += 2 * from_step, to += 2 * to_step) {
-        make_blocks.template operator()<2>(from, from_step, to, to_step);
+        const uint2 first = current.weigh(work, from, half);
+        const uint2 second = current.weigh(work, from + from_step, half);
+        store(first, to);
+        store(second, to + to_step);
       }
-      if (left > 0) make_blocks.template operator()<1>(from, 0, to, 0);
+      if (left > 0) store(current.weigh(work, from, half), to);
     } else {
-      constexpr int kTogether = TF_UNROLL > 2 && (kSteps == 1 || kSteps == 2) ? kPlanes : 1;
- constexpr int kPlaneUnroll = kSteps == 1 || kSteps == 2 ? kPlanes : 1;
 #pragma unroll 1
       do {
 #pragma unroll kPlaneUnroll
-        for (int plane = 0; plane < kPlanes; plane += kTogether) {
-          make_blocks.template operator()<kTogether>(from + plane * work.in_plane_stride, work.in_plane_stride,
-                                                     to + plane * work.out_plane_stride, work.out_plane_stride);
+        for (int plane = 0; plane < kPlanes; ++plane) {
+          store(current.weigh(work, from + plane * work.in_plane_stride, half), to + plane * work.out_plane_stride);
         }
         from += from_step;
         to += to_step;
@@ -243,7 +231,7 @@ template <Axis kAxis, int kPlanes>
 __device__ void run_pass(const PassWork& work, const int4& half) {
   if (work.steps == 1) return run_pass<kAxis, 1, kPlanes>(work, half);
   if (work.steps == 2) return run_pass<kAxis, 2, kPlanes>(work, half);
-  if (work.steps == 3) return run_pass<kAxis, 3, kPlanes>(work, half);
+  if (work.steps <= most_held_steps(kAxis)) return run_pass<kAxis, most_held_steps(kAxis), kPlanes>(work, half);
   run_pass<kAxis, kStreamed, kPlanes>(work, half);
 }
 

@@ -14,25 +14,22 @@ inline constexpr int kMaxPasses = 5;  ///< Two resizes, and the first pass of a 
 inline constexpr int kMaxSinks = 2;   ///< The output, and scratch for a later chain.
 inline constexpr int kMaxJobs = 32;   ///< Keeps a Launch under the 4 KB of parameters that every GPU takes.
 
-#ifndef TF_THREADS
-#define TF_THREADS 256
-#endif
-#ifndef TF_BLOCKS
-#define TF_BLOCKS 3
-#endif
-inline constexpr int kTileThreads = TF_THREADS;
+inline constexpr int kTileThreads = 256;
 inline constexpr int kTileWarps = kTileThreads / 32;
-inline constexpr int kTilesPerSm = TF_BLOCKS;  ///< While one block waits for memory or a barrier, the others compute.
+inline constexpr int kTilesPerSm = 3;  ///< While one block waits for memory or a barrier, the others compute.
 inline constexpr int kPlainThreads = 256;
 
 inline constexpr int kGroupOutputs = 16;  ///< Outputs that share a window of inputs.
 inline constexpr int kStepInputs = 32;    ///< Inputs that one mma weighs.
 inline constexpr int kLimbs = 3;
 inline constexpr int kStepBytes = kLimbs * kGroupOutputs * kStepInputs;
-inline constexpr int kWindowBytes = 32 * 4;        ///< Before a group's steps: where each lane's part of its window is.
-inline constexpr int kWidestVector = 8;            ///< Samples that a thread emits at once.
-inline constexpr int kMostTiles = 1 << 19;  ///< The tile kernel divides their index in `float`.
-inline constexpr int kBandRows = 16;  ///< The most that a warp emits at once.
+inline constexpr int kWindowBytes = 32 * 4;  ///< Before a group's steps: where each lane's part of its window is.
+inline constexpr int kWidestVector = 8;      ///< Samples that a thread emits at once.
+inline constexpr int kMostTiles = 1 << 19;   ///< The tile kernel divides their index in `float`.
+inline constexpr int kBandRows = 16;         ///< The most that a warp emits at once.
+
+/// The steps of a group whose weights fit in registers. A pass along y needs more of them for itself.
+TILEFEED_HOST_DEVICE constexpr int most_held_steps(Axis axis) { return axis == Axis::x ? 3 : 2; }
 
 TILEFEED_HOST_DEVICE constexpr int fragment_bytes(int steps) { return kWindowBytes + steps * kStepBytes; }
 

@@ -66,9 +66,8 @@ __device__ void plan_tile(const Launch& launch, int warp, int memory, TileWork& 
     const PassTable& pass = chain.passes[level];
     const int group = (pass.axis == Axis::x ? x : y).first_group[level];
     work.passes[level][share % kTileWarps] =
-        plan_pass(pass, job.fragments, group, chain.planes,
-                  {x.levels[level + 1].count, y.levels[level + 1].count}, chain.levels[level], chain.levels[level + 1],
-                  memory, share % kTileWarps);
+        plan_pass(pass, job.fragments, group, chain.planes, {x.levels[level + 1].count, y.levels[level + 1].count},
+                  chain.levels[level], chain.levels[level + 1], memory, share % kTileWarps);
   }
 }
 
@@ -112,13 +111,9 @@ __global__ void make_fragments(const Chain* chain, std::byte* fragments) {
 }  // namespace
 
 const void* tile_kernel(DType dtype) {
-#ifdef TF_QUICK
-  return reinterpret_cast<const void*>(dtype == DType::f32 ? resample_tiles<DType::f32> : resample_tiles<DType::bf16>);
-#else
   constexpr std::array kKernels{resample_tiles<DType::f32>, resample_tiles<DType::f16>, resample_tiles<DType::bf16>,
                                 resample_tiles<DType::u8>};
   return reinterpret_cast<const void*>(kKernels.at(static_cast<std::size_t>(dtype)));
-#endif
 }
 
 const void* fragment_kernel() { return reinterpret_cast<const void*>(make_fragments); }

@@ -1,7 +1,6 @@
 #include "cuda/runtime/gpu.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "cuda/kernels/kernels.hpp"
@@ -38,8 +37,7 @@ Gpu Gpu::open(int device) {
   }
   const int share = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, device) / kTilesPerSm -
                     attribute(cudaDevAttrReservedSharedMemoryPerBlock, device) - round_up(own_bytes, 128);
-  if (const char* smem = std::getenv("TF_SMEM")) return {device, std::atoi(smem) << 10, true};
-  return {device, std::max(share / 128 * 128, kTilesPerSm > 3 ? 0 : kLeastTileBytes), kernel.ptxVersion >= 90};
+  return {device, std::max(share / 128 * 128, kLeastTileBytes), kernel.ptxVersion >= 90};
 }
 
 void Gpu::check_pointers(const PlanData& plan, std::span<const ImageView> images,
@@ -66,7 +64,8 @@ DeviceTables Gpu::finish_tables(const ImageTables& tables, std::byte* memory, cu
     const std::byte* chain = memory + step.chain_offset;
     std::array<void*, 2> arguments{&chain, &fragments};
     const auto blocks = static_cast<unsigned>(std::min<std::int64_t>(tables.fragment_bytes / 8192 + 1, 256));
-    check(cudaLaunchKernel(fragment_kernel(), dim3(blocks, step.pass_count + step.sink_count), dim3(256), arguments.data(), 0, stream),
+    check(cudaLaunchKernel(fragment_kernel(), dim3(blocks, step.pass_count + step.sink_count), dim3(256),
+                           arguments.data(), 0, stream),
           "launching the kernel that lays out weights");
   }
   return {tables.steps, memory, fragments, static_cast<std::size_t>(tables.scratch_bytes)};

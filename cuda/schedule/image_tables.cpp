@@ -43,8 +43,8 @@ Chain describe(const ChainPlan& plan) {
                                        .x = placement->rect.x,
                                        .y = placement->rect.y,
                                        .patch_width = narrow ? to.x.inner : 0,
- .vector_bits = std::countr_zero<unsigned>(widest_vector(*placement)),
- .size = shape.size_at(shape.tiled_level()),
+                                       .vector_bits = std::countr_zero<unsigned>(widest_vector(*placement)),
+                                       .size = shape.size_at(shape.tiled_level()),
                                        .to = to};
     chain.fill = std::min(placement->canvas, 0);
     chain.colour = placement->colour;
@@ -52,8 +52,8 @@ Chain describe(const ChainPlan& plan) {
   if (const auto& scratch = plan.scratch) {
     chain.sinks[chain.sink_count++] = {.level = last,
                                        .scratch = true,
- .vector_bits = std::countr_zero<unsigned>(kWidestVector),
- .size = chain.size,
+                                       .vector_bits = std::countr_zero<unsigned>(kWidestVector),
+                                       .size = chain.size,
                                        .to = {.offset = scratch->offset,
                                               .channel_stride = scratch->plane_stride(),
                                               .x = {.inner_stride = 1},
@@ -125,7 +125,7 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
   tables.steps.push_back({.input = plan.input,
                           .tiled = plan.tile.has_value(),
                           .pass_count = chain.pass_count,
- .sink_count = chain.sink_count,
+                          .sink_count = chain.sink_count,
                           .tile_columns = static_cast<int>(columns.size()),
                           .blocks = static_cast<int>(blocks),
                           .shared_bytes = plan.tile ? lay_out_shared_memory(chain, columns, rows) : 0,
@@ -150,7 +150,8 @@ ImageTables make_tables(const ImageProgram& program, int planes, int shared_byte
     }
   }
   ImageTables tables{.scratch_bytes = plans.scratch_bytes};
-  // Growing by steps would touch fresh pages, which costs more than all the rest. Spans and groups are the smaller part.
+  // Growing by steps would touch fresh pages, which costs more than all the rest. Spans and groups are the smaller
+  // part.
   tables.bytes.reserve(2 * weight_bytes);
   for (std::size_t i = 0; i < weights.size(); ++i) add_chain(plans.chains[i], weights[i], tables);
   return tables;

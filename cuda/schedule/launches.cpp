@@ -7,7 +7,8 @@
 namespace tilefeed::detail {
 namespace {
 
-#define kChunkBytes (std::size_t(std::getenv("TF_CHUNK") ? std::atoi(std::getenv("TF_CHUNK")) : 64) << 20)
+/// Enough pages for a launch to be long beside its start and its drain.
+constexpr std::size_t kChunkBytes = std::size_t{64} << 20;
 
 Source source_of(const ChainInput& input, const Page& page) {
   Samples samples = page.samples;

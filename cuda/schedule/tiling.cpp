@@ -2,15 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 #include "plan/filters.hpp"
 
 namespace tilefeed::detail {
 namespace {
-
-double knob(const char* name, double fallback) { return std::getenv(name) ? std::atof(std::getenv(name)) : fallback; }
 
 // Warp instructions, from the SASS.
 constexpr double kTileCost = 500 + 100 * kTileWarps;
@@ -22,6 +19,7 @@ constexpr double kGroupCost = 30;
 constexpr double kGroupStepCost = 20;
 constexpr double kIdleWarpCost = 0.5;  // Other blocks use some of the time that a warp waits at a barrier.
 constexpr double kLoadedByteCost = 0.08;
+constexpr double kStreamedFetchCost = 60;  // Bringing a streamed step from L2, once for each tile.
 constexpr double kScratchByteCost = 0.2;
 constexpr double kRowCost = 4;  // A row that starts or ends inside a sector.
 /// The GPU idles as a launch drains, for longer the larger its tiles are. This makes one page fill the GPU.
@@ -46,7 +44,9 @@ int steps_of(const Pass& pass) {
   return ceil_div(inputs_under(pass, std::min(pass.count, kGroupOutputs)) + skew, kStepInputs);
 }
 
-double block_cost(int steps) { return kBlockCost + steps * (steps > 3 ? kStreamedStepCost : kStepCost); }
+double block_cost(Axis axis, int steps) {
+  return kBlockCost + steps * (steps > most_held_steps(axis) ? kStreamedStepCost : kStepCost);
+}
 
 int along(Size size, Axis axis) { return axis == Axis::x ? size.width : size.height; }
 
@@ -92,9 +92,6 @@ Extents extents_of(const ChainShape& shape, Axis axis, int side) {
 std::vector<Extents> candidates(const ChainShape& shape, Axis axis) {
   const int granule = along(shape.granule, axis);
   const int step = granule > 1 ? std::lcm(granule, axis == Axis::x ? kWidestVector : 1) : axis == Axis::x ? 16 : 8;
-  const int forced =
-      shape.reads_scratch ? knob(axis == Axis::x ? "TF_W2" : "TF_H2", 0) : knob(axis == Axis::x ? "TF_W" : "TF_H", 0);
-  if (forced > 0) return {extents_of(shape, axis, forced)};
   std::vector<Extents> all;
   for (int side = step; side <= kLargestSide; side += round_up(side / 24 + 1, step)) {
     const Extents extents = extents_of(shape, axis, side);
@@ -138,7 +135,8 @@ class Model {
   /// With no halo and no overhead.
   [[nodiscard]] double least_cost() const {
     double cost = samples(0) * kLoadedByteCost + scratch_cost();
-    for (int level = 1; level < shape_.levels(); ++level) cost += samples(level) / 256 * block_cost(steps_[level - 1]);
+    for (int level = 1; level < shape_.levels(); ++level)
+      cost += samples(level) / 256 * block_cost(shape_.passes[level - 1].axis, steps_[level - 1]);
     return cost;
   }
 
@@ -189,14 +187,15 @@ PassSplit split_pass(Axis axis, int steps, Size out, int planes) {
   const bool along_x = axis == Axis::x;
   const int groups = ceil_div(along_x ? out.width : out.height, kGroupOutputs);
   const int blocks = ceil_div(along_x ? planes * out.height : out.width, 16);
-  const double per_block = block_cost(steps) * (along_x ? 1 : planes);
-  const double per_group = kGroupCost + (steps > 3 ? 0 : steps * kGroupStepCost);
+  const double per_block = block_cost(axis, steps) * (along_x ? 1 : planes);
+  const double per_group = kGroupCost + (steps > most_held_steps(axis) ? 0 : steps * kGroupStepCost);
+  const double traffic = groups * steps * (steps > most_held_steps(axis) ? kStreamedFetchCost : 0);
   PassSplit best{.cost = INFINITY};
   for (int bits = 0; kTileWarps % (1 << bits) == 0; ++bits) {
     const int most_groups = ((groups << bits) + kTileWarps - 1) / kTileWarps;
     const double slowest = most_groups * (per_group + ((blocks + (1 << bits) - 1) >> bits) * per_block);
     const double busy = groups * (per_group * (1 << bits) + blocks * per_block);
-    const double cost = busy + kIdleWarpCost * (slowest * kTileWarps - busy);
+    const double cost = busy + kIdleWarpCost * (slowest * kTileWarps - busy) + traffic;
     if (cost < best.cost) best = {bits, cost};
   }
   return best;
@@ -219,7 +218,7 @@ std::optional<Tiling> choose_tiling(const ChainShape& shape, int shared_bytes) {
       }
     }
   }
-  if (best) best->wasteful = best->cost > knob("TF_WASTE", kWasteful) * model.least_cost();
+  if (best) best->wasteful = best->cost > kWasteful * model.least_cost();
   return best;
 }
 
