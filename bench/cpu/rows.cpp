@@ -2,11 +2,13 @@
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
-#include <hwy/cache_control.h>
-#include <hwy/highway.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <functional>
 #include <optional>
 
@@ -86,15 +88,18 @@ void add_fresh(const JobSpec& spec, bool huge) {
 }
 
 void stream_zeros(std::span<std::byte> bytes) {
-  namespace hn = hwy::HWY_NAMESPACE;
-  const hn::ScalableTag<std::uint8_t> d;
-  for (std::size_t at = 0; at + hn::Lanes(d) <= bytes.size(); at += hn::Lanes(d)) {
-    hn::Stream(hn::Zero(d), d, reinterpret_cast<std::uint8_t*>(&bytes[at]));
+#ifdef __SSE2__
+  for (std::size_t line = 0; line + 64 <= bytes.size(); line += 64) {
+    auto* const to = reinterpret_cast<__m128i*>(&bytes[line]);
+    for (int i = 0; i < 4; ++i) _mm_stream_si128(to + i, _mm_setzero_si128());
   }
-  hwy::FlushStream();
+  _mm_sfence();
+#else
+  std::memset(bytes.data(), 0, bytes.size());
+#endif
 }
 
-/// Only writes the output, on one thread, with stores that bypass the cache.
+/// Only writes the output, on one thread, with stores that bypass the cache on x86.
 void add_floor(const JobSpec& spec) {
   add_row(spec, "floor", kCalls, [](const Job& job, benchmark::State& state) {
     const Mapping output(job.output_bytes());
@@ -125,6 +130,14 @@ void add_speed_rows(const Workload& workload, DType dtype, Layout layout,
   add_floor(spec);
   if (dtype != DType::f32 || workload.name != workloads().front().name) return;
   for (const bool huge : {false, true}) add_fresh(spec, huge);
+}
+
+/// The peers get every page in RGB, and a gray one would be a third of their work.
+std::vector<std::uint8_t> rgb_pixels(const DecodedImage& image) {
+  if (image.format == PixelFormat::rgb) return image.pixels;
+  std::vector<std::uint8_t> pixels(3 * image.pixels.size());
+  for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = image.pixels[i / 3];
+  return pixels;
 }
 
 /// Pairs of jobs, of which the second has ten times the pixels or pages.
@@ -186,7 +199,7 @@ void add_cpu_rows(const std::string& page) {
   }
   if (!page.empty()) {
     const DecodedImage image = decode_image(page);
-    add_speed_rows({"smolvlm/page", a4.recipe, {image.size}, image.format}, DType::f32, Layout::chw, image.pixels);
+    add_speed_rows({"smolvlm/page", a4.recipe, {image.size}}, DType::f32, Layout::chw, rgb_pixels(image));
   }
   for (const JobSpec& spec : scaling_jobs()) add_reused(spec, 1);
 }

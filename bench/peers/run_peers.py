@@ -20,6 +20,7 @@ try:
     import pipelines
     import torch
     import transformers
+    from numpy.typing import NDArray
 except ModuleNotFoundError as missing:
     print(f"The peers are not run: {sys.executable} has no {missing.name}.")
     sys.exit(0)
@@ -48,23 +49,35 @@ def peers(hand_made_device: str) -> list[Peer]:
     ]
 
 
+def noise_page(name: str) -> torch.Tensor:
+    width, height = PAGES[name]
+    noise = bytearray(np.random.RandomState(7).bytes(height * width * 3))
+    return torch.frombuffer(noise, dtype=torch.uint8).view(1, height, width, 3)
+
+
+def checksum_of(tensor: NDArray[np.float32]) -> int:
+    """As in bench/pages.cpp."""
+    words = tensor.ravel().view(np.uint32)
+    return int((words * np.arange(1, 2 * len(words), 2, dtype=np.uint64)).sum())
+
+
+def recorded_checksum(row: dict[str, Any]) -> int:
+    return int(row["checksum_high"]) << 32 | int(row["checksum_low"])
+
+
 class Page:
     """A page of bench/pages.cpp's noise, the Pillow processor's values for it, and tilefeed's row if there is one."""
 
     def __init__(self, name: str, tilefeed_rows: list[dict[str, Any]]) -> None:
-        width, height = PAGES[name]
-        noise = bytearray(np.random.RandomState(7).bytes(height * width * 3))
         self.name = name
-        self.pixels = torch.frombuffer(noise, dtype=torch.uint8).view(1, height, width, 3)
+        self.pixels = noise_page(name)
         self.expected = pipelines.pillow_processor(self.pixels)().contiguous()
         prefix = f"smolvlm/{name}/f32/chw/batch:{GPU_BATCH}/"
         self.tilefeed = next((row for row in tilefeed_rows if row["name"].startswith(prefix)), {})
 
     def tilefeed_is_exact(self) -> bool:
         """The GPU benchmark has compared every bit of its output with a tensor that has this checksum."""
-        words = self.expected.numpy().ravel().view(np.uint32)
-        checksum = int((words * np.arange(1, 2 * len(words), 2, dtype=np.uint64)).sum())
-        return checksum == int(self.tilefeed["checksum_high"]) << 32 | int(self.tilefeed["checksum_low"])
+        return checksum_of(self.expected.numpy()) == recorded_checksum(self.tilefeed)
 
 
 def print_row(name: str, device: str, page: str, *cells: str) -> None:
