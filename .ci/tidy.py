@@ -26,7 +26,14 @@ def units(build: Path, files: list[Path]) -> list[list[Path]]:
 def passes(build: Path, unit: list[Path]) -> bool:
     """Prints what is found in single files."""
     arguments = ["-w", "-fno-caret-diagnostics", *(f"-include{file}" for file in unit[:-1])]
-    command = ["clang-tidy", "-p", str(build), "--quiet", *(f"--extra-arg={item}" for item in arguments), str(unit[-1])]
+    command = [
+        "clang-tidy-22",
+        "-p",
+        str(build),
+        "--quiet",
+        *(f"--extra-arg={item}" for item in arguments),
+        str(unit[-1]),
+    ]
     if subprocess.run(command, capture_output=len(unit) > 1, check=False).returncode == 0:
         return True
     if len(unit) == 1:

@@ -20,9 +20,7 @@ struct TileWork {
   int pass_count;
 };
 
-constexpr int kLoadPlanner = 0;
-constexpr int kSinkPlanner = 1;
-constexpr int kFirstPassPlanner = 2;
+enum Planner { kLoadPlanner, kSinkPlanner, kFirstPassPlanner };  // Warps.
 constexpr int kPlanners = kFirstPassPlanner + ceil_div(kMaxPasses * kTileWarps, 32);
 static_assert(kPlanners <= kTileWarps);
 

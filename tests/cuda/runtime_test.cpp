@@ -13,7 +13,7 @@ using detail::check;
 using Runtime = GpuTest;
 
 struct Work {
-  Work(std::vector<Image> pages, DType dtype = DType::f32)
+  explicit Work(std::vector<Image> pages, DType dtype = DType::f32)
       : images(std::move(pages)),
         plan(make_plan(small_recipe(), sizes_of(images), {.dtype = dtype})),
         device(images),
