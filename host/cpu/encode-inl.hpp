@@ -45,7 +45,15 @@ HWY_INLINE auto normalize(const Coefficients& with, const std::uint8_t* samples)
     return hn::MulAdd(x, hn::Set(d, with.scale), hn::Set(d, with.shift));
   } else {
     const auto rescaled = hn::MulAdd(x, hn::Set(d, with.rescale_high), hn::Mul(x, hn::Set(d, with.rescale_low)));
-    return hn::Div(hn::Sub(rescaled, hn::Set(d, with.mean)), hn::Set(d, with.std));
+    const auto centred = hn::Sub(rescaled, hn::Set(d, with.mean));
+    const auto inverse = hn::Set(d, with.inverse_std);
+    const auto quotient = hn::Mul(centred, inverse);
+    if constexpr (kFormula == Formula::multiply) return quotient;
+#if HWY_NATIVE_FMA
+    return hn::MulAdd(hn::NegMulAdd(quotient, hn::Set(d, with.std), centred), inverse, quotient);  // One Newton step.
+#else
+    return hn::Div(centred, hn::Set(d, with.std));
+#endif
   }
 }
 
@@ -136,7 +144,7 @@ void encode(const Coefficients& coefficients, const std::uint8_t* samples, int c
 
 template <DType kDType>
 Encode encoder_for(Formula formula) {
-  return std::array{encode<kDType, Formula::affine>, encode<kDType, Formula::divide>,
+  return std::array{encode<kDType, Formula::affine>, encode<kDType, Formula::multiply>, encode<kDType, Formula::divide>,
                     encode<kDType, Formula::table>}[static_cast<int>(formula)];
 }
 

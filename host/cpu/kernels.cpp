@@ -1,25 +1,31 @@
 // Compiles the kernels for each instruction set, and picks one at run time.
+
+// What remains is AVX-512 with and without VNNI, AVX2, NEON and the baseline, which is SSE2 or the portable target by
+// Highway's version. The kernels need vectors of a known size.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#define HWY_WANT_AVX3_DL
 #include "cpu/kernels.hpp"
 
-// What remains is AVX-512, AVX2, NEON and the baseline, which is SSE2 or the portable target by Highway's version.
-// The kernels need vectors of a known size.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels.cpp"
 #include <hwy/foreach_target.h>  // Must come before highway.h.
 #include <hwy/highway.h>
 
 #include "cpu/encode-inl.hpp"
-#include "cpu/resample-inl.hpp"
+#include "cpu/pairs-inl.hpp"
+#include "cpu/pixels-inl.hpp"
+#include "cpu/quads-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilefeed::detail::cpu::HWY_NAMESPACE {
 
 Kernels kernels() {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
-  return {HWY_TARGET, 0, kGroup, split_plainly, resample_horizontally_plainly, resample_vertically_plainly, encoder};
+  return {HWY_TARGET, Method::plain, kGroup, split_plainly, join, nullptr, nullptr, encoder};
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+  return {HWY_TARGET, Method::quads, quads::kStripRows, split, join, quads::horizontal, quads::vertical, encoder};
 #else
-  return {HWY_TARGET, kLanes, kLanes, split, horizontal, vertical, encoder};
+  return {HWY_TARGET, Method::pairs, kLanes, split, join, horizontal, vertical, encoder};
 #endif
 }
 

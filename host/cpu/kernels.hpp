@@ -1,9 +1,11 @@
 // The inner loops of the CPU back end, for the best instruction set that the machine has.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "cpu/pass_table.hpp"
 
@@ -18,17 +20,37 @@ struct PassJob {
   const PassTable* table = nullptr;
   /// Horizontal: the strip's rows. Vertical: the rows from `begin[first]` to `end[first + rows - 1]`.
   const std::uint8_t* const* in = nullptr;
-  std::uint8_t* const* out = nullptr;  ///< Aligned to kLineBytes.
-  int first = 0;                       ///< The first output of a vertical pass.
-  int rows = 0;                        ///< Of the output; `Kernels::strip_rows` at most.
-  int width = 0;                       ///< Of the output.
-  std::uint8_t* ring = nullptr;        ///< Aligned scratch for `table->ring_lines` lines of pairs.
+  std::uint8_t* const* out = nullptr;      ///< Aligned to kLineBytes.
+  int first = 0;                           ///< The first output of a vertical pass.
+  int rows = 0;                            ///< Of the output; `Kernels::strip_rows` at most.
+  int width = 0;                           ///< Of the output.
+  std::uint8_t* scratch = nullptr;         ///< Aligned, and `table->scratch_bytes` long.
+  std::span<const std::uint8_t> upcoming;  ///< Pixels that the next strip reads; a horizontal pass prefetches them.
+};
+
+/// Brings bytes into L2 over the steps of a loop, so that waiting for memory overlaps with arithmetic.
+class Prefetcher {
+ public:
+  Prefetcher(std::span<const std::uint8_t> bytes, std::size_t steps)
+      : bytes_(bytes), step_bytes_(ceil_div(bytes.size(), steps)) {}
+
+  void step() {
+    due_ = std::min(due_ + step_bytes_, bytes_.size());
+    for (; done_ < due_; done_ += kLineBytes) __builtin_prefetch(&bytes_[done_], 0, 2);
+  }
+
+ private:
+  std::span<const std::uint8_t> bytes_;
+  std::size_t step_bytes_;
+  std::size_t due_ = 0;
+  std::size_t done_ = 0;
 };
 
 /// Ways to turn a byte into an output element, fastest first. Only `table` is right by construction.
 enum class Formula {
-  affine,  ///< `byte * scale + shift`; for `u8`, the byte itself.
-  divide,  ///< `(byte * rescale_high + byte * rescale_low - mean) / std`.
+  affine,    ///< `byte * scale + shift`; for `u8`, the byte itself.
+  multiply,  ///< `(rescaled - mean) * (1 / std)`, where `rescaled = byte * rescale_high + byte * rescale_low`.
+  divide,    ///< `(rescaled - mean) / std`.
   table,
 };
 
@@ -40,6 +62,7 @@ struct Coefficients {
   float rescale_low = 0;
   float mean = 0;
   float std = 1;
+  float inverse_std = 1;
   const std::uint32_t* table = nullptr;
 };
 
@@ -57,15 +80,18 @@ struct LineBuffer {
 using Resample = void (*)(const PassJob& job);
 /// Splits a row of interleaved pixels into the planes of their first three bytes. Reads nothing past the row.
 using Split = void (*)(const std::uint8_t* pixels, int pixel_bytes, int width, std::array<std::uint8_t*, 3> planes);
+/// The reverse, for three bytes a pixel. Rounds `width` up to a whole vector.
+using Join = void (*)(std::array<const std::uint8_t*, 3> planes, int width, std::uint8_t* pixels);
 /// Writes `count` elements at `to`. The last of them may stay in `buffer`.
 using Encode = void (*)(const Coefficients& coefficients, const std::uint8_t* samples, int count, std::byte* to,
                         LineBuffer& buffer);
 
 struct Kernels {
-  std::int64_t target = 0;  ///< Highway's bit for the instruction set.
-  int lanes = 0;            ///< Samples in a line; 0 if the two resampling kernels are the plain ones.
-  int strip_rows = 0;
+  std::int64_t target = 0;        ///< Highway's bit for the instruction set.
+  Method method = Method::plain;  ///< Of `horizontal` and `vertical`, which are null if it is `plain`.
+  int strip_rows = 0;             ///< For `pairs`, also the samples in a line.
   Split split = nullptr;
+  Join join = nullptr;
   Resample horizontal = nullptr;
   Resample vertical = nullptr;
   Encode (*encoder)(DType dtype, Formula formula) = nullptr;

@@ -5,8 +5,11 @@
 namespace tilefeed::detail::cpu {
 namespace {
 
-/// Keeps a ring within 1 MB. Lanczos reaches this at a reduction of about 200.
+/// Keeps a ring within 1 MB.
 constexpr int kMaxRingLines = 4096;
+
+/// A large vertical reduction takes shorter strips, so that it holds about this many input rows at most.
+constexpr int kMaxHeldRows = 256;
 
 /// Calls `visit(line, first, second)` with the weights of `line - 1` and `line`, until the output's taps are covered.
 /// Zero weights are stepped over: Lanczos has 5 of them in 18 at a reduction of 3.
@@ -29,6 +32,34 @@ void for_each_pair(const Weights& weights, int output, Visit visit) {
 std::int16_t low_limb(std::int32_t weight) { return static_cast<std::int16_t>(weight & ((1 << kLowLimbBits) - 1)); }
 std::int16_t high_limb(std::int32_t weight) { return static_cast<std::int16_t>(weight >> kLowLimbBits); }
 
+/// For lines of `lanes` samples. Leaves the table plain if its ring would be too large.
+void add_pairs(PassTable& table, int lanes) {
+  const Weights& weights = *table.weights;
+  const int count = static_cast<int>(weights.begin.size());
+  // A horizontal pass refills a whole block at a time, which may run ahead of the group.
+  const int ring_lines = round_up(widest_span(weights, kGroup), kGroup) + kGroup;
+  if (ring_lines > kMaxRingLines) return;
+
+  table.method = Method::pairs;
+  table.scratch_bytes = static_cast<std::size_t>(ring_lines) * lanes * kPairBytes;
+  table.ring_lines = ring_lines;
+  table.pairs_per_output = 1;
+  for (int output = 0; output < count; ++output) {
+    int pairs = 0;
+    for_each_pair(weights, output, [&](int, int, int) { ++pairs; });
+    table.pairs_per_output = std::max(table.pairs_per_output, pairs);
+  }
+  table.pairs.resize(static_cast<std::size_t>(count) * table.pairs_per_output);
+  for (int output = 0; output < count; ++output) {
+    TapPair* pair = &table.pairs[static_cast<std::size_t>(output) * table.pairs_per_output];
+    for_each_pair(weights, output, [&](int line, std::int32_t first, std::int32_t second) {
+      *pair++ = {.ring_offset_bytes = (line - weights.begin[0]) % ring_lines * lanes * kPairBytes,
+                 .low = {low_limb(first), low_limb(second)},
+                 .high = {high_limb(first), high_limb(second)}};
+    });
+  }
+}
+
 }  // namespace
 
 int widest_span(const Weights& weights, int outputs) {
@@ -40,28 +71,23 @@ int widest_span(const Weights& weights, int outputs) {
   return widest;
 }
 
-PassTable make_pass_table(const Pass& pass, int lanes) {
-  PassTable table{.weights = cached_weights(pass)};
+PassTable make_pass_table(const Pass& pass, Method method, int strip_rows) {
+  PassTable table{.weights = cached_weights(pass), .strip_rows = strip_rows};
   const Weights& weights = *table.weights;
-  // A horizontal pass refills a whole block at a time, which may run ahead of the group.
-  const int ring_lines = round_up(widest_span(weights, kGroup), kGroup) + kGroup;
-  if (lanes == 0 || ring_lines > kMaxRingLines) return table;
-
-  table.ring_lines = ring_lines;
-  table.pairs_per_output = 1;
-  for (int output = 0; output < pass.count; ++output) {
-    int pairs = 0;
-    for_each_pair(weights, output, [&](int, int, int) { ++pairs; });
-    table.pairs_per_output = std::max(table.pairs_per_output, pairs);
+  if (pass.axis == Axis::y) {
+    while (widest_span(weights, table.strip_rows) > std::max(kMaxHeldRows, 2 * weights.stride)) table.strip_rows /= 2;
   }
-  table.pairs.resize(static_cast<std::size_t>(pass.count) * table.pairs_per_output);
-  for (int output = 0; output < pass.count; ++output) {
-    TapPair* pair = &table.pairs[static_cast<std::size_t>(output) * table.pairs_per_output];
-    for_each_pair(weights, output, [&](int line, std::int32_t first, std::int32_t second) {
-      *pair++ = {.ring_offset_bytes = (line - weights.begin[0]) % ring_lines * lanes * kPairBytes,
-                 .low = {low_limb(first), low_limb(second)},
-                 .high = {high_limb(first), high_limb(second)}};
-    });
+  if (method == Method::plain || weights.stride > kMaxSimdTaps) return table;
+  if (method == Method::pairs) {
+    add_pairs(table, strip_rows);
+    return table;
+  }
+  table.method = Method::quads;
+  if (pass.axis == Axis::x) {
+    table.row_quads = make_row_quads(weights);
+  } else {
+    table.column_quads = make_column_quads(weights);
+    table.scratch_bytes = (widest_span(weights, table.strip_rows) / kQuad + 2) * kChunkQuadBytes;
   }
   return table;
 }

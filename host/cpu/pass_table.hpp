@@ -1,6 +1,7 @@
 // A pass's weights in the form that the SIMD kernels read.
 //
-// The kernels resample *lines*: vectors of samples that share their weights. A line is part of a row in a vertical
+// quad_table.hpp has the form for 8-bit dot products. The other
+// kernels resample *lines*: vectors of samples that share their weights. A line is part of a row in a vertical
 // pass, and part of a column in a horizontal one. Input line i is widened once, together with line i - 1, into a ring
 // of *pairs* of 16-bit samples, so that one multiply-add instruction serves two taps.
 #pragma once
@@ -10,6 +11,7 @@
 #include <memory>
 #include <vector>
 
+#include "cpu/quad_table.hpp"
 #include "plan/weights.hpp"
 
 namespace tilefeed::detail::cpu {
@@ -29,17 +31,33 @@ struct TapPair {
   std::array<std::int16_t, 2> high{};
 };
 
+/// The samples of a row that a vertical pass interleaves into quads at a time, so that they stay in L1.
+inline constexpr int kChunk = 512;
+inline constexpr std::ptrdiff_t kChunkQuadBytes = std::ptrdiff_t{kChunk} * kQuad;
+
+/// Longer filters are left to the plain kernels. Lanczos reaches this at a reduction of about 200.
+inline constexpr int kMaxSimdTaps = 1200;
+
+enum class Method { plain, pairs, quads };
+
+/// Only the members for its method and axis are filled.
 struct PassTable {
   std::shared_ptr<const Weights> weights;
-  /// A multiple of kGroup. Input line i is in the slot `(i - weights->begin[0]) % ring_lines`. 0 if the pass is left to
-  /// the plain kernels, and then `pairs` is empty.
+  Method method = Method::plain;
+  int strip_rows = 0;  ///< The most outputs in one job of a vertical pass, or rows of a horizontal one.
+  std::size_t scratch_bytes = 0;
+
+  /// A multiple of kGroup. Input line i is in the slot `(i - weights->begin[0]) % ring_lines`.
   int ring_lines = 0;
   int pairs_per_output = 0;  ///< Outputs that need fewer are padded with zero weights.
   std::vector<TapPair> pairs;
+
+  RowQuads row_quads;
+  ColumnQuads column_quads;
 };
 
-/// `lanes` is the samples in a line, or 0 if there are no SIMD kernels.
-PassTable make_pass_table(const Pass& pass, int lanes);
+/// For kernels of this method and strip height. An extreme reduction gets `Method::plain` instead.
+PassTable make_pass_table(const Pass& pass, Method method, int strip_rows);
 
 /// The most inputs under any `outputs` consecutive outputs.
 int widest_span(const Weights& weights, int outputs);

@@ -6,15 +6,10 @@
 #include <new>
 
 namespace tilefeed::detail::cpu {
-namespace {
-
-/// A large vertical reduction takes shorter strips, so that it holds about this many input rows at most.
-constexpr int kMaxHeldRows = 256;
-
-}  // namespace
 
 Pipeline::Pipeline(const Kernels& kernels, const ImageProgram& program, Size source, int planes)
-    : kernels_(kernels), planes_(planes), stages_{Stage{.size = source, .strip_rows = kernels.strip_rows}} {
+    : kernels_(kernels), planes_(planes) {
+  stages_.push_back({.size = source, .strip_rows = kernels.strip_rows});
   std::vector<View> canvases;
   for (const Canvas& canvas : program.canvases) {
     View view = canvas.parent == kSource ? View{} : canvases[canvas.parent];
@@ -45,7 +40,7 @@ Pipeline::View Pipeline::add_stage(View input, Size input_size, const Pass& pass
   Stage stage{.size = input_size,
               .input = input,
               .axis = pass.axis,
-              .table = make_pass_table(pass, kernels_.lanes),
+              .table = make_pass_table(pass, kernels_.method, kernels_.strip_rows),
               .strip_rows = kernels_.strip_rows,
               .y_scale = parent.y_scale,
               .y_shift = parent.y_shift - input.y};
@@ -57,8 +52,7 @@ Pipeline::View Pipeline::add_stage(View input, Size input_size, const Pass& pass
     stage.y_scale *= zoom;
     stage.y_shift = stage.y_shift * zoom - pass.first;
     const Weights& weights = *stage.table.weights;
-    const int limit = std::max(kMaxHeldRows, 2 * weights.stride);
-    while (widest_span(weights, stage.strip_rows) > limit) stage.strip_rows /= 2;
+    stage.strip_rows = stage.table.strip_rows;
     parent.held_rows = std::max(parent.held_rows, widest_span(weights, stage.strip_rows));
   }
   stages_.push_back(std::move(stage));
@@ -66,10 +60,7 @@ Pipeline::View Pipeline::add_stage(View input, Size input_size, const Pass& pass
 }
 
 void Pipeline::allocate() {
-  const int ring_lines = std::ranges::max_element(stages_, {}, [](const Stage& stage) {
-                           return stage.table.ring_lines;
-                         })->table.ring_lines;
-  scratch_bytes_ = static_cast<std::size_t>(ring_lines) * kernels_.lanes * kPairBytes;
+  for (const Stage& stage : stages_) scratch_bytes_ = std::max(scratch_bytes_, stage.table.scratch_bytes);
   for (Stage& stage : stages_) {
     stage.capacity_rows = std::min(stage.strip_rows + stage.held_rows, stage.size.height);
     // An odd number of cache lines spreads a column of a strip over all the cache's sets.
@@ -78,7 +69,7 @@ void Pipeline::allocate() {
     scratch_bytes_ += stage.pitch_bytes * stage.capacity_rows * planes_;
     input_rows_.resize(std::max<std::size_t>(input_rows_.size(), stage.capacity_rows));
   }
-  scratch_bytes_ += kLineBytes;
+  scratch_bytes_ += kMaxSimdTaps + 2 * kLineBytes;  // Taps without weight may lie beyond the last row.
   scratch_ = hwy::AllocateAligned<std::uint8_t>(scratch_bytes_);
   if (!scratch_) throw std::bad_alloc();
 }
@@ -148,6 +139,12 @@ void Pipeline::read_strip(const Samples& source) {
       kernels_.split(row - 2, source.pixel_stride, stage.size.width, {planes[2], planes[1], planes[0]});
     }
   }
+  const std::int64_t row_bytes = std::int64_t{stage.size.width} * source.pixel_stride;
+  const int rows = std::min(stage.strip_rows, stage.rows.end - end - 1);
+  const bool dense = source.row_stride > 0 && source.row_stride < 2 * row_bytes;
+  upcoming_ = {};
+  if (dense && rows > 0)
+    upcoming_ = {source.first + end * source.row_stride, static_cast<std::size_t>(rows * source.row_stride)};
 }
 
 bool Pipeline::compute_strip(Stage& stage) {
@@ -161,7 +158,7 @@ bool Pipeline::compute_strip(Stage& stage) {
   const int input_end = horizontal ? end : stage.table.weights->end[end - 1];
   if (input_end > available) return false;
 
-  const Resample resample = stage.table.ring_lines != 0
+  const Resample resample = stage.table.method != Method::plain
                                 ? (horizontal ? kernels_.horizontal : kernels_.vertical)
                                 : (horizontal ? resample_horizontally_plainly : resample_vertically_plainly);
   const View self{.stage = static_cast<int>(&stage - stages_.data())};
@@ -169,7 +166,10 @@ bool Pipeline::compute_strip(Stage& stage) {
   for (int plane = 0; plane < planes_; ++plane) {
     find_rows(stage.input, plane, input_first, std::span(input_rows_).first(input_end - input_first));
     find_rows(self, plane, first, std::span(out).first(end - first));
-    resample({&stage.table, input_rows_.data(), out.data(), first, end - first, stage.size.width, scratch_.get()});
+    const auto upcoming = upcoming_.first(horizontal ? upcoming_.size() / (planes_ - plane) : 0);
+    upcoming_ = upcoming_.subspan(upcoming.size());
+    resample(
+        {&stage.table, input_rows_.data(), out.data(), first, end - first, stage.size.width, scratch_.get(), upcoming});
   }
   stage.rows.next = end;
   return true;

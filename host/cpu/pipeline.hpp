@@ -82,7 +82,8 @@ class Pipeline {
   std::vector<Sink> sinks_;
   std::vector<const Placement*> fills_;
   std::vector<const std::uint8_t*> input_rows_;
-  hwy::AlignedFreeUniquePtr<std::uint8_t[]> scratch_;  // The ring of pairs, then each stage's rows.
+  std::span<const std::uint8_t> upcoming_;  // The part of the source's next strip that is not yet prefetched.
+  hwy::AlignedFreeUniquePtr<std::uint8_t[]> scratch_;  // The kernels' own, then each stage's rows.
   std::size_t scratch_bytes_ = 0;
 };
 

@@ -1,16 +1,12 @@
 #include "cpu/run.hpp"
 
-#ifdef __linux__
-#include <sched.h>
-#endif
-
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <future>
 #include <optional>
-#include <thread>
 
+#include "cpu/system.hpp"
 #include "plan/error.hpp"
 #include "tilefeed/cpu.hpp"
 
@@ -26,14 +22,6 @@ constexpr int kBatchTasksPerThread = 4;
 
 /// A smaller output may still be in cache when the caller reads it.
 constexpr std::size_t kMinStreamingBytes = std::size_t{4} << 20;
-
-int usable_cpus() {
-#ifdef __linux__
-  cpu_set_t cpus;
-  if (sched_getaffinity(0, sizeof cpus, &cpus) == 0) return CPU_COUNT(&cpus);
-#endif
-  return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
-}
 
 double samples_moved(const PlanData& plan, const ImageInfo& image) {
   return static_cast<double>(image.source.width) * image.source.height * plan.channels +
@@ -92,6 +80,7 @@ void run_cpu(const Plan& plan, std::span<const ImageView> images, std::span<std:
   if (threads < 0) detail::refuse("the thread count is {}; it must be positive, or 0 for all CPUs", threads);
   detail::check_host_arguments(plan.data(), images, output);
   const auto schedule = detail::cpu::make_schedule(plan.data(), threads != 0 ? threads : detail::cpu::usable_cpus());
+  detail::cpu::prepare_fresh_memory(output.first(plan.output_bytes()));
   detail::cpu::run_schedule(schedule, plan.data(), images, output);
 }
 

@@ -58,8 +58,9 @@ Encoder choose_encoder(const Kernels& kernels, const Values& values, int channel
                                   .rescale_low = static_cast<float>(rescale - static_cast<float>(rescale)),
                                   .mean = mean,
                                   .std = std,
+                                  .inverse_std = 1 / std,
                                   .table = values.table[channel].data()};
-  for (const Formula formula : {Formula::affine, Formula::divide}) {
+  for (const Formula formula : {Formula::affine, Formula::multiply, Formula::divide}) {
     const Encoder encoder{formula, kernels.encoder(values.dtype, formula), coefficients};
     if (equals_table(encoder, element_bytes(values.dtype))) return encoder;
   }
@@ -78,11 +79,14 @@ Writer::Writer(const Kernels& kernels, const PlanData& plan, bool streaming)
   for (int channel = 0; channel < channels_; ++channel) {
     encoders_[channel] = choose_encoder(kernels, *plan.values, channel);
   }
+  const ValueTable& table = plan.values->table;
+  if (channels_ == 3 && table[0] == table[1] && table[0] == table[2]) join_ = kernels.join;
 }
 
 void Writer::write(const Placement& placement, int first, int count, const ChannelRows& rows, std::byte* output) {
   const Destination& to = placement.destination;
   const Rect rect = placement.rect;
+  const bool pixels = channels_ == 3 && to.channel_stride == 1 && to.x.inner_stride == 3 && to.copies == 1;
   for (int row = 0, height = 0; row < count; row += height) {
     const int y = rect.y + first + row;
     height = run_length(to.y, y, count - row);
@@ -90,6 +94,14 @@ void Writer::write(const Placement& placement, int first, int count, const Chann
     for (int x = 0, width = 0; x < rect.width; x += width) {
       width = run_length(to.x, rect.x + x, rect.width - x);
       const std::int64_t corner = row_offset + to.x.offset(rect.x + x);
+      if (pixels && join_ != nullptr) {
+        for (int i = 0; i < height; ++i) {
+          write_pixels(placement.canvas == kFillZero ? zeros_ : encoders_[0],
+                       {rows[0][row + i] + x, rows[1][row + i] + x, rows[2][row + i] + x}, width,
+                       output + (corner + i * to.y.inner_stride) * element_bytes_);
+        }
+        continue;
+      }
       for (int channel = 0; channel < channels_; ++channel) {
         write_block(placement.canvas == kFillZero ? zeros_ : encoders_[channel], to,
                     std::span(rows[channel]).subspan(row, height), x, width,
@@ -130,6 +142,16 @@ void Writer::write_block(const Encoder& encoder, const Destination& to, std::spa
       }
       offset += to.y.inner_stride;
     }
+  }
+}
+
+void Writer::write_pixels(const Encoder& encoder, std::array<const std::uint8_t*, 3> planes, int width, std::byte* to) {
+  constexpr int kPiece = 1024;
+  static_assert(std::size_t{3} * kPiece + kLineBytes <= sizeof gathered_);
+  for (int x = 0; x < width; x += kPiece) {
+    const int count = std::min(kPiece, width - x);
+    join_({planes[0] + x, planes[1] + x, planes[2] + x}, count, gathered_.data());
+    encoder.encode(encoder.coefficients, gathered_.data(), 3 * count, to + 3 * element_bytes_ * x, buffer_);
   }
 }
 

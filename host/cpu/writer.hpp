@@ -43,6 +43,9 @@ class Writer {
   void write_block(const Encoder& encoder, const Destination& to, std::span<const std::uint8_t* const> rows, int x,
                    int width, std::byte* corner);
 
+  /// One run of pixels whose channels come last.
+  void write_pixels(const Encoder& encoder, std::array<const std::uint8_t*, 3> planes, int width, std::byte* to);
+
   /// Blocks up to this wide are gathered into one run, if their rows follow each other in the output.
   static constexpr int kMaxGatherWidth = 64;
 
@@ -50,6 +53,7 @@ class Writer {
   std::array<std::uint8_t, std::size_t{kMaxWriteRows} * kMaxGatherWidth + kLineBytes> gathered_{};
   std::array<Encoder, 3> encoders_;
   Encoder zeros_;
+  Join join_ = nullptr;  // Null unless one encoder serves all three channels.
   int channels_;
   std::int64_t element_bytes_;
 };

@@ -1,14 +1,14 @@
-// The SIMD passes; kernels.cpp compiles them once for each target. pass_table.hpp explains lines and pairs.
+// The passes for SIMD targets without 8-bit dot products. pass_table.hpp explains lines and pairs.
 //
 // Both passes share one loop, whose weights are the same in every lane. A horizontal pass gets there by transposing:
 //   vertical    a row's samples --------------------> pairs -> filter --------------> a row's samples
 //   horizontal  16 columns of a strip -> transpose -> pairs -> filter -> transpose -> 16 columns of a strip
 // Exact: the two limbs recombine to Pillow's 22-bit weight modulo 2^32, and every full sum fits in 32 bits.
-#if defined(TILEFEED_CPU_RESAMPLE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef TILEFEED_CPU_RESAMPLE_INL
-#undef TILEFEED_CPU_RESAMPLE_INL
+#if defined(TILEFEED_CPU_PAIRS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TILEFEED_CPU_PAIRS_INL
+#undef TILEFEED_CPU_PAIRS_INL
 #else
-#define TILEFEED_CPU_RESAMPLE_INL
+#define TILEFEED_CPU_PAIRS_INL
 #endif
 
 #include <hwy/cache_control.h>
@@ -21,7 +21,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tilefeed::detail::cpu::HWY_NAMESPACE {
-#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128 && !(HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL)
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -184,10 +184,11 @@ void resample_horizontally(const PassJob& job) {
   const PassTable& table = *job.table;
   const int count = table.pairs_per_output;
   const TapPair* pairs = table.pairs.data();
-  std::uint8_t* const ring = job.ring;
+  std::uint8_t* const ring = job.scratch;
   int loaded = table.weights->begin[0];
   int slot = 0;
   Line previous = hn::Zero(kU8);
+  Prefetcher ahead(job.upcoming, job.width);
   Block columns;
   columns.fill(previous);
   for (int x = 0; x < job.width; x += kGroup) {
@@ -196,7 +197,10 @@ void resample_horizontally(const PassJob& job) {
       load_columns(in.data(), loaded, previous, ring + slot * kSlotBytes);
       slot = slot + kGroup == table.ring_lines ? 0 : slot + kGroup;
     }
-    for (int i = 0; i < outputs; ++i, pairs += count) columns[i] = filter<kPairs>(pairs, count, ring);
+    for (int i = 0; i < outputs; ++i, pairs += count) {
+      ahead.step();
+      columns[i] = filter<kPairs>(pairs, count, ring);
+    }
     store_columns(columns, out.data(), x);
   }
 }
@@ -208,7 +212,7 @@ void resample_vertically(const PassJob& job) {
   const int top = table.weights->begin[job.first];
   const int* const ends = &table.weights->end[job.first];
   std::uint8_t* const* const out = job.out;
-  std::uint8_t* const ring = job.ring;
+  std::uint8_t* const ring = job.scratch;
   std::uint8_t* const ring_end = ring + table.ring_lines * kSlotBytes;
   std::uint8_t* const first_slot = ring + (top - table.weights->begin[0]) % table.ring_lines * kSlotBytes;
   for (std::ptrdiff_t x = 0; x < job.width; x += kLanes) {
@@ -239,23 +243,6 @@ inline void horizontal(const PassJob& job) {
 inline void vertical(const PassJob& job) {
   const int pairs = job.table->pairs_per_output;
   (pairs == 2 ? resample_vertically<2> : pairs == 3 ? resample_vertically<3> : resample_vertically<0>)(job);
-}
-
-inline void split(const std::uint8_t* pixels, int pixel_bytes, int width, std::array<std::uint8_t*, 3> planes) {
-  if (width < kLanes) {
-    split_plainly(pixels, pixel_bytes, width, planes);
-    return;
-  }
-  for (std::ptrdiff_t next = 0; next < width; next += kLanes) {
-    const std::ptrdiff_t x = std::min(next, width - kLanes);  // The last vector overlaps, and ends with the row.
-    std::array<Line, 4> lines;
-    if (pixel_bytes == 3) {
-      hn::LoadInterleaved3(kU8, pixels + 3 * x, lines[0], lines[1], lines[2]);
-    } else {
-      hn::LoadInterleaved4(kU8, pixels + 4 * x, lines[0], lines[1], lines[2], lines[3]);
-    }
-    for (int plane = 0; plane < 3; ++plane) hn::StoreU(lines[plane], kU8, planes[plane] + x);
-  }
 }
 
 #endif
