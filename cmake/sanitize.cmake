@@ -1,13 +1,25 @@
 # Instruments the libraries with TILEFEED_SANITIZE. Test programs are only linked with the sanitizers' runtimes: they
 # are most of the compile time, and with their flags unchanged ccache has them from the plain build.
-set(instrument -fsanitize=${TILEFEED_SANITIZE} -fno-sanitize-recover=all -g1 -Og -UNDEBUG)
-foreach(target tilefeed tilefeed_io tilefeed_commands)
-  if(TARGET ${target})
-    # Instrumented code gives GCC's flow analysis false alarms, and the plain build has checked the warnings.
-    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${instrument};-w>")
-  endif()
-endforeach()
+# Instrumented code gives GCC's flow analysis false alarms, and the plain build has checked the warnings.
+set(instrument "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${TILEFEED_SANITIZE};-fno-sanitize-recover=all;-g1;-Og;-UNDEBUG;-w>")
 target_link_options(tilefeed PUBLIC -fsanitize=${TILEFEED_SANITIZE})
 
-# The tests spend their time in these.
-set_property(SOURCE host/cpu/kernels.cpp host/cpu/plain.cpp host/reference/reference.cpp APPEND PROPERTY COMPILE_OPTIONS -O1)
+if(TILEFEED_SANITIZE STREQUAL "thread")
+  # cpu_test starts threads of its own, so it is instrumented too. Its threads share nothing in the folders left out.
+  get_target_property(shared_sources tilefeed SOURCES)
+  list(FILTER shared_sources EXCLUDE REGEX "^(cuda/schedule|host/blocks|host/plan/families|host/reference)/")
+  set_property(SOURCE ${shared_sources} APPEND PROPERTY COMPILE_OPTIONS "${instrument}")
+  if(TILEFEED_TESTS)
+    cmake_language(DEFER CALL target_compile_options cpu_test PRIVATE "${instrument}")
+  endif()
+else()
+  foreach(target tilefeed tilefeed_io tilefeed_commands)
+    if(TARGET ${target})
+      target_compile_options(${target} PRIVATE "${instrument}")
+    endif()
+  endforeach()
+  set_property(SOURCE host/reference/reference.cpp APPEND PROPERTY COMPILE_OPTIONS -O1)
+endif()
+
+# The tests spend their time in these, and in the reference.
+set_property(SOURCE host/cpu/kernels.cpp host/cpu/plain.cpp APPEND PROPERTY COMPILE_OPTIONS -O1)
