@@ -75,16 +75,15 @@ void add_reused(const JobSpec& spec, int threads) {
   });
 }
 
-void add_fresh(const JobSpec& spec, bool huge) {
-  add_row(spec, huge ? "threads:1/fresh_huge" : "threads:1/fresh", kCalls,
-          [huge](const Job& job, benchmark::State& state) {
-            record(state, [&] {
-              const Mapping output(job.output_bytes(), huge);
-              const double seconds = seconds_of([&] { job.run(output.span(), 1); });
-              job.check(output.span());
-              return seconds;
-            });
-          });
+void add_fresh(const JobSpec& spec) {
+  add_row(spec, "threads:1/fresh", kCalls, [](const Job& job, benchmark::State& state) {
+    record(state, [&] {
+      const Mapping output(job.output_bytes(), /*huge=*/false);
+      const double seconds = seconds_of([&] { job.run(output.span(), 1); });
+      job.check(output.span());
+      return seconds;
+    });
+  });
 }
 
 void stream_zeros(std::span<std::byte> bytes) {
@@ -128,8 +127,7 @@ void add_speed_rows(const Workload& workload, DType dtype, Layout layout,
   for (const int threads : {1, 2}) add_reused(spec, threads);
   if (layout != workload.layouts.front()) return;
   add_floor(spec);
-  if (dtype != DType::f32 || workload.name != workloads().front().name) return;
-  for (const bool huge : {false, true}) add_fresh(spec, huge);
+  if (workload.name == workloads().front().name) add_fresh(spec);
 }
 
 /// The peers get every page in RGB, and a gray one would be a third of their work.

@@ -15,10 +15,10 @@ from typing import Any
 
 try:
     import numpy as np
+    import PIL
     import pipelines
     import torch
     import transformers
-    from PIL import Image
     from resizers import RESIZERS
     from run_peers import PAGES, checksum_of, noise_page, recorded_checksum
     from scoring import Figures, errors, timings
@@ -75,7 +75,7 @@ def processor_figures(call: pipelines.Call, page: Page) -> Figures:
 
 def resizer_result(name: str, epilogue: Path, files: list[Path]) -> Result:
     python = os.environ.get("PILLOW_SIMD_PYTHON", sys.executable) if name == "Pillow-SIMD" else sys.executable
-    command = [python, Path(__file__).with_name("time_resizer.py"), name, epilogue.resolve(), *files]
+    command: list[str | Path] = [python, Path(__file__).with_name("time_resizer.py"), name, epilogue.resolve(), *files]
     try:
         process = subprocess.run(command, env=os.environ | KEEP_MEMORY, stdout=subprocess.PIPE, check=False)
     except OSError as error:
@@ -129,7 +129,7 @@ def main() -> int:
         print("The peers are not run: tilefeed has timed none of their pages.")
         return 0
 
-    print(f"SmolVLM in f32 on one thread, against Pillow {Image.__version__}; torch is {torch.__version__}.")
+    print(f"SmolVLM in f32 on one thread, against Pillow {PIL.__version__}; torch is {torch.__version__}.")
     print_row("", "", "median ms", "best ms", "x tilefeed", "wrong level", "most levels")
     results = {}
     for name, result in race(pages, benchmark["context"]["target"], arguments.epilogue):

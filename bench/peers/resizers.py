@@ -136,15 +136,16 @@ def opencv(page: Page, sizes: Sequence[Size], *, interpolation: str) -> Call:
     return call
 
 
-@ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_float, ctypes.c_float, ctypes.c_void_p)
-def lanczos_kernel(x: float, _scale: float, _user: int) -> float:
+def lanczos3(x: float, _scale: float, _user: int) -> float:
+    """Its zeros are exact, so that stb drops their taps."""
     angle = math.pi * x
-    return 1 if x == 0 else 0 if abs(x) >= 3 else 3 * math.sin(angle) * math.sin(angle / 3) / angle**2
+    return 1 if x == 0 else 0 if abs(x) >= 3 or x % 1 == 0 else 3 * math.sin(angle) * math.sin(angle / 3) / angle**2
 
 
-@ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_float, ctypes.c_void_p)
-def lanczos_support(_scale: float, _user: int) -> float:
-    return 3
+STB_LANCZOS = (  # A kernel and its support.
+    ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_float, ctypes.c_float, ctypes.c_void_p)(lanczos3),
+    ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_float, ctypes.c_void_p)(lambda _scale, _user: 3),
+)
 
 
 def stb(page: Page, sizes: Sequence[Size], *, lanczos: bool) -> Call:
@@ -159,7 +160,7 @@ def stb(page: Page, sizes: Sequence[Size], *, lanczos: bool) -> Call:
         source, target = ((ctypes.c_void_p(image.ctypes.data), *image.shape[1::-1], 0) for image in pair)
         library.stbir_resize_init(resize, *source, *target, stbir_rgb, stbir_type_uint8)
         if lanczos:
-            library.stbir_set_filter_callbacks(resize, *(lanczos_kernel, lanczos_support) * 2)
+            library.stbir_set_filter_callbacks(resize, *STB_LANCZOS, *STB_LANCZOS)
         if not library.stbir_build_samplers(resize):
             raise RuntimeError("stbir_build_samplers failed")
 
