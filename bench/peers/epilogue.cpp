@@ -23,7 +23,7 @@ void write_tile_row(const std::uint8_t* pixels, float* output) {
   const hn::ScalableTag<std::uint8_t> bytes;
   alignas(64) std::array<std::array<std::uint8_t, kTile>, 3> planes;
   for (std::size_t x = 0; x < kTile; x += hn::Lanes(bytes)) {
-    std::array<hn::Vec<decltype(bytes)>, 4> samples;
+    std::array<hn::Vec<decltype(bytes)>, 4> samples{};
     if constexpr (kPixelBytes == 3) {
       hn::LoadInterleaved3(bytes, pixels + 3 * x, samples[0], samples[1], samples[2]);
     } else {
