@@ -66,6 +66,18 @@ HWY_INLINE void store_pairs(Line previous, Line line, std::uint8_t* slot) {
   hn::Store(hn::TableLookupBytesOr0(upper, odd), kU8, slot + 3 * kLanes);
 }
 
+/// Without this, GCC loads samples once for each limb, and keeps two copies of each sum.
+template <class Vector>
+HWY_INLINE Vector in_register(Vector vector) {
+#if HWY_ARCH_X86
+  auto raw = vector.raw;
+  asm("" : "+v"(raw));
+  return Vector{raw};
+#else
+  return vector;
+#endif
+}
+
 /// The weighted sums of a quarter of a line. x86 leaves the second vector of each limb unused.
 struct Sums {
   I32 low0, low1, high0, high1;
@@ -73,12 +85,9 @@ struct Sums {
   HWY_INLINE void clear() { low0 = low1 = high0 = high1 = hn::Zero(kI32); }
 
   HWY_INLINE void add(const std::uint8_t* pairs, I16 low, I16 high) {
-    I16 samples = hn::BitCast(kI16, hn::Load(kU8, pairs));
-#if HWY_ARCH_X86
-    asm("" : "+v"(samples.raw));  // Or GCC loads the samples once for each limb, and loads become the limit.
-#endif
-    low0 = hn::ReorderWidenMulAccumulate(kI32, samples, low, low0, low1);
-    high0 = hn::ReorderWidenMulAccumulate(kI32, samples, high, high0, high1);
+    const I16 samples = in_register(hn::BitCast(kI16, hn::Load(kU8, pairs)));
+    low0 = in_register(hn::ReorderWidenMulAccumulate(kI32, samples, low, low0, low1));
+    high0 = in_register(hn::ReorderWidenMulAccumulate(kI32, samples, high, high0, high1));
   }
 
   [[nodiscard]] HWY_INLINE I32 total() const {
@@ -115,6 +124,7 @@ HWY_INLINE void add_pair(const TapPair& pair, const std::uint8_t* ring, std::arr
 template <int kPairs>
 HWY_INLINE Line filter(const TapPair* pairs, int count, const std::uint8_t* ring) {
   std::array<Sums, 4> sums;
+  HWY_UNROLL(4)
   for (Sums& quarter : sums) quarter.clear();
   add_pair(pairs[0], ring, sums);
   for (int i = 1; i < (kPairs != 0 ? kPairs : count); ++i) add_pair(pairs[i], ring, sums);
@@ -157,13 +167,16 @@ HWY_INLINE void store_rows(hn::Vec<D> bytes, D d, std::uint8_t* const* rows, std
   }
 }
 
-/// Fills 16 slots from the columns at `x`. `previous` is the column before them, and becomes their last.
-HWY_NOINLINE inline void load_columns(const std::uint8_t* const* rows, std::ptrdiff_t x, Line& previous,
-                                      std::uint8_t* HWY_RESTRICT slots) {
+/// Fills the slots of the 16 columns at `x`. `previous` is the column before them, and becomes their last.
+template <int kLinesPerSlot>
+HWY_NOINLINE void load_columns(const std::uint8_t* const* rows, std::ptrdiff_t x, Line& previous,
+                               std::uint8_t* HWY_RESTRICT slots) {
   Block block;
   for (int i = 0; i < kGroup; ++i) block[i] = load_rows(kU8, rows + i, x);
   block = transpose(block);
-  for (int i = 0; i < kGroup; ++i) store_pairs(i == 0 ? previous : block[i - 1], block[i], slots + i * kSlotBytes);
+  for (int i = kLinesPerSlot - 1; i < kGroup; i += kLinesPerSlot, slots += kSlotBytes) {
+    store_pairs(i == 0 ? previous : block[i - 1], block[i], slots);
+  }
   previous = block.back();
 }
 
@@ -194,7 +207,11 @@ void resample_horizontally(const PassJob& job) {
   for (int x = 0; x < job.width; x += kGroup) {
     const int outputs = std::min(kGroup, job.width - x);
     for (const int end = table.weights->end[x + outputs - 1]; loaded < end; loaded += kGroup) {
-      load_columns(in.data(), loaded, previous, ring + slot * kSlotBytes);
+      if (table.lines_per_slot == 1) {
+        load_columns<1>(in.data(), loaded, previous, ring + slot * kSlotBytes);
+      } else {
+        load_columns<2>(in.data(), loaded, previous, ring + slot / 2 * kSlotBytes);
+      }
       slot = slot + kGroup == table.ring_lines ? 0 : slot + kGroup;
     }
     for (int i = 0; i < outputs; ++i, pairs += count) {

@@ -11,17 +11,22 @@ constexpr int kMaxRingLines = 4096;
 /// A large vertical reduction takes shorter strips, so that it holds about this many input rows at most.
 constexpr int kMaxHeldRows = 256;
 
+/// From here on, pairs that do not overlap save more than the extra pair that an output may then need.
+constexpr int kMinTapsForDisjointPairs = 22;
+
 /// Calls `visit(line, first, second)` with the weights of `line - 1` and `line`, until the output's taps are covered.
 /// Zero weights are stepped over: Lanczos has 5 of them in 18 at a reduction of 3.
 template <class Visit>
-void for_each_pair(const Weights& weights, int output, Visit visit) {
+void for_each_pair(const PassTable& table, int output, Visit visit) {
+  const Weights& weights = *table.weights;
   const std::int32_t* taps = weights.taps(output);
   const int begin = weights.begin[output];
   const int count = weights.end[output] - begin;
   for (int tap = 0; tap < count; ++tap) {
     if (taps[tap] == 0) continue;
-    if (tap + 1 < count) {
-      visit(begin + tap + 1, taps[tap], taps[tap + 1]);
+    const bool has_next = tap + 1 < count;
+    if (table.lines_per_slot == 1 ? has_next : (begin + tap - weights.begin[0]) % 2 == 0) {
+      visit(begin + tap + 1, taps[tap], has_next ? taps[tap + 1] : 0);
       ++tap;
     } else {
       visit(begin + tap, 0, taps[tap]);
@@ -46,16 +51,17 @@ void add_pairs(PassTable& table, int lanes) {
   table.pairs_per_output = 1;
   for (int output = 0; output < count; ++output) {
     int pairs = 0;
-    for_each_pair(weights, output, [&](int, int, int) { ++pairs; });
+    for_each_pair(table, output, [&](int, int, int) { ++pairs; });
     table.pairs_per_output = std::max(table.pairs_per_output, pairs);
   }
   table.pairs.resize(static_cast<std::size_t>(count) * table.pairs_per_output);
   for (int output = 0; output < count; ++output) {
     TapPair* pair = &table.pairs[static_cast<std::size_t>(output) * table.pairs_per_output];
-    for_each_pair(weights, output, [&](int line, std::int32_t first, std::int32_t second) {
-      *pair++ = {.ring_offset_bytes = (line - weights.begin[0]) % ring_lines * lanes * kPairBytes,
-                 .low = {low_limb(first), low_limb(second)},
-                 .high = {high_limb(first), high_limb(second)}};
+    for_each_pair(table, output, [&](int line, std::int32_t first, std::int32_t second) {
+      *pair++ = {
+          .ring_offset_bytes = (line - weights.begin[0]) % ring_lines / table.lines_per_slot * lanes * kPairBytes,
+          .low = {low_limb(first), low_limb(second)},
+          .high = {high_limb(first), high_limb(second)}};
     });
   }
 }
@@ -79,6 +85,7 @@ PassTable make_pass_table(const Pass& pass, Method method, int strip_rows) {
   }
   if (method == Method::plain || weights.stride > kMaxSimdTaps) return table;
   if (method == Method::pairs) {
+    if (pass.axis == Axis::x && weights.stride >= kMinTapsForDisjointPairs) table.lines_per_slot = 2;
     add_pairs(table, strip_rows);
     return table;
   }

@@ -47,8 +47,9 @@ struct PassTable {
   int strip_rows = 0;  ///< The most outputs in one job of a vertical pass, or rows of a horizontal one.
   std::size_t scratch_bytes = 0;
 
-  /// A multiple of kGroup. Input line i is in the slot `(i - weights->begin[0]) % ring_lines`.
+  /// A multiple of kGroup. Input line i is in the slot `(i - weights->begin[0]) % ring_lines / lines_per_slot`.
   int ring_lines = 0;
+  int lines_per_slot = 1;    ///< 2 for a long horizontal filter, whose pairs do not overlap.
   int pairs_per_output = 0;  ///< Outputs that need fewer are padded with zero weights.
   std::vector<TapPair> pairs;
 

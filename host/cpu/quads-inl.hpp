@@ -31,8 +31,9 @@ using FourSums = std::array<Sums, 4>;
 constexpr int kStripRows = 16;
 
 /// Adds each lane's four products. Highway 1.0.3 has no such operation, nor enables the intrinsic.
+/// `volatile` keeps independent sums interleaved as they are written.
 HWY_INLINE Sums dot(Sums sums, Bytes samples, Bytes limbs) {
-  asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(samples.raw), "v"(limbs.raw));
+  asm volatile("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(samples.raw), "v"(limbs.raw));
   return sums;
 }
 

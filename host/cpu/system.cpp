@@ -68,20 +68,17 @@ int usable_cpus() {
   return std::min(affinity_cpus(), quota.load());
 }
 
-bool prepare_fresh_memory([[maybe_unused]] std::span<std::byte> memory) {
+void prepare_fresh_memory([[maybe_unused]] std::span<std::byte> memory) {
 #ifdef __linux__
   constexpr std::size_t kHugePage = std::size_t{2} << 20;
   void* first = memory.data();
   std::size_t bytes = memory.size();
-  if (std::align(kHugePage, kHugePage, first, bytes) == nullptr) return false;
+  if (std::align(kHugePage, kHugePage, first, bytes) == nullptr) return;
   bytes -= bytes % kHugePage;
   unsigned char resident = 0;
-  if (mincore(static_cast<std::byte*>(first) + bytes - kHugePage, 1, &resident) != 0 || (resident & 1) != 0)
-    return false;
-  madvise(first, bytes, MADV_HUGEPAGE);  // Only a hint, so a refusal is no error.
-  return true;
-#else
-  return false;
+  if (mincore(static_cast<std::byte*>(first) + bytes - kHugePage, 1, &resident) == 0 && (resident & 1) == 0) {
+    madvise(first, bytes, MADV_HUGEPAGE);  // Only a hint, so a refusal is no error.
+  }
 #endif
 }
 

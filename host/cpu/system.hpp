@@ -16,7 +16,6 @@ std::optional<int> cgroup_cpus(const std::filesystem::path& root);
 int usable_cpus();
 
 /// If `memory` has never been touched, asks for huge pages under it, which take a fraction of the time to fault in.
-/// Returns whether it was untouched.
-bool prepare_fresh_memory(std::span<std::byte> memory);
+void prepare_fresh_memory(std::span<std::byte> memory);
 
 }  // namespace tilefeed::detail::cpu

@@ -1,11 +1,17 @@
 // The CPU back end against the reference: on every instruction set, however the work is shared among threads.
 #include <hwy/targets.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
+#include <filesystem>
+#include <fstream>
 #include <future>
 
 #include "cpu/run.hpp"
+#include "cpu/system.hpp"
 #include "support/support.hpp"
 
 namespace tilefeed::test {
@@ -120,6 +126,37 @@ TEST_P(CpuTarget, ExtremeRatiosEqualTheReference) {
   }
 }
 
+// Each reduction has its own kernel, or its own number of lanes for an output.
+TEST_P(CpuTarget, EveryReductionEqualsTheReference) {
+  const Recipe recipe = Recipe::smolvlm({.longest_edge = 50, .tile_size = 50});
+  for (int side = 20; side < 4000; side += side / 7) {
+    const std::vector images{noise_image({side, side / 16 + 3}, 1), noise_image({9, side}, 2, PixelFormat::gray)};
+    ASSERT_TRUE(equals_reference(make_plan(recipe, sizes_of(images)), images)) << "side " << side;
+  }
+}
+
+TEST_P(CpuTarget, ChannelsLastEqualTheReference) {
+  const std::vector images{noise_image({333, 211}, 1), noise_image({70, 190}, 2, PixelFormat::gray)};
+  for (const DType dtype : {DType::f32, DType::bf16, DType::u8}) {
+    const Plan plan =
+        make_plan(Recipe::from_config("siglip2-naflex"), sizes_of(images), {.dtype = dtype, .padded = true});
+    EXPECT_TRUE(equals_reference(plan, images));
+  }
+}
+
+TEST_P(CpuTarget, PresetsNeedNoLookUp) {
+  if (cpu::best_kernels().method == cpu::Method::plain) GTEST_SKIP() << "this target always looks up";
+  for (const char* model : {"smolvlm", "clip", "dinov2"}) {
+    for (const DType dtype : {DType::f32, DType::f16, DType::bf16}) {
+      const Plan plan = make_plan(Recipe::from_config(model), std::array{Size{64, 64}}, {.dtype = dtype});
+      for (int channel = 0; channel < 3; ++channel) {
+        EXPECT_NE(cpu::choose_encoder(cpu::best_kernels(), *plan.data().values, channel).formula, cpu::Formula::table)
+            << model;
+      }
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, CpuTarget, testing::ValuesIn(usable_targets()),
                          [](const auto& target) { return std::string(hwy::TargetName(target.param)); });
 
@@ -153,6 +190,51 @@ TEST(CpuThreads, CallsMayOverlap) {
     }));
   }
   for (auto& call : calls) EXPECT_TRUE(call.get());
+}
+
+TEST(CpuThreads, AForkedChildRunsThreadsIntoFreshMemory) {
+  const Batch batch = pages({{620, 877}});
+  ASSERT_TRUE(equals_reference(batch.plan, batch.images));
+  const Bytes expected = reference_output(batch.plan, batch.images);
+  const pid_t child = fork();
+  ASSERT_GE(child, 0);
+  if (child == 0) {
+    void* memory = mmap(nullptr, expected.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const std::span output(static_cast<std::byte*>(memory), expected.size());
+    run_cpu(batch.plan, views_of(batch.images), output, 3);
+    _exit(std::ranges::equal(output, expected) ? 0 : 1);
+  }
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+}
+
+std::optional<int> quota_of(const std::vector<std::pair<std::string, std::string>>& files) {
+  const auto root = std::filesystem::path(testing::TempDir()) / ("tilefeed-cgroup-" + std::to_string(getpid()));
+  for (const auto& [name, text] : files) {
+    std::filesystem::create_directories((root / name).parent_path());
+    std::ofstream(root / name) << text << '\n';
+  }
+  const std::optional<int> cpus = cpu::cgroup_cpus(root);
+  std::filesystem::remove_all(root);
+  return cpus;
+}
+
+TEST(CpuThreads, TheTightestQuotaCounts) {
+  const std::string groups = "proc/self/cgroup";
+  EXPECT_EQ(quota_of({}), std::nullopt);
+  EXPECT_EQ(quota_of({{groups, "0::/"}, {"sys/fs/cgroup/cpu.max", "max 100000"}}), std::nullopt);
+  EXPECT_EQ(quota_of({{groups, "0::/"}, {"sys/fs/cgroup/cpu.max", "50000 100000"}}), 1);
+  EXPECT_EQ(quota_of({{groups, "0::/pod/job"},
+                      {"sys/fs/cgroup/pod/cpu.max", "250000 100000"},
+                      {"sys/fs/cgroup/pod/job/cpu.max", "800000 100000"}}),
+            3);
+  for (const auto& [quota, cpus] : {std::pair{"400000", std::optional(4)}, {"-1", std::nullopt}}) {
+    EXPECT_EQ(quota_of({{groups, "3:cpuset:/\n2:cpu,cpuacct:/docker/1f"},
+                        {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", quota},
+                        {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000"}}),
+              cpus);
+  }
 }
 
 TEST(CpuThreads, ANegativeCountIsRefused) {
