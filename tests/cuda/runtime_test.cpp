@@ -29,7 +29,7 @@ struct Work {
   GuardedOutput output;
 };
 
-Work page(int seed) { return {{noise_image({90 + 7 * seed, 200 - 9 * seed}, seed)}}; }
+Work page(int seed) { return Work({noise_image({90 + 7 * seed, 200 - 9 * seed}, seed)}); }
 
 TEST_F(Runtime, AGraphReplaysAfterItsPreprocessorIsGone) {
   Work work({noise_image({155, 219}, 1), noise_image({300, 120}, 2, PixelFormat::gray)}, DType::bf16);
