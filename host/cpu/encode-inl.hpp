@@ -31,7 +31,11 @@ HWY_INLINE void look_up_line(const std::uint32_t* table, const std::uint8_t* sam
 
 template <DType kDType, Formula>
 HWY_INLINE void encode_line(const Coefficients& with, const std::uint8_t* samples, std::byte* to, bool /*streaming*/) {
-  look_up_line<kDType>(with.table, samples, to);
+  if constexpr (kDType == DType::u8) {
+    std::memcpy(to, samples, kLineBytes);
+  } else {
+    look_up_line<kDType>(with.table, samples, to);
+  }
 }
 
 #else
@@ -117,15 +121,21 @@ HWY_INLINE void finish_line(LineBuffer& buffer, std::byte* end) {
 
 template <DType kDType, Formula kFormula>
 void encode(const Coefficients& coefficients, const std::uint8_t* samples, int count, std::byte* to,
-            LineBuffer& buffer) {
+            LineBuffer* line_buffer) {
   constexpr std::size_t kElement = element_bytes(kDType);
   const Coefficients with = coefficients;  // A copy cannot alias the output, so it stays in registers.
+  std::byte* const end = to + count * kElement;
+  if (line_buffer == nullptr) {
+    for (; to < end; to += kLineBytes, samples += kLineBytes / kElement)
+      encode_line<kDType, kFormula>(with, samples, to, false);
+    return;
+  }
+  LineBuffer& buffer = *line_buffer;
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(to) % kLineBytes;
   if (to != buffer.next) {
     buffer.flush();
     buffer.begin = offset;
   }
-  std::byte* const end = to + count * kElement;
   buffer.next = end;
   if (offset != 0) {
     encode_line<kDType, kFormula>(with, samples, &buffer.bytes[offset], false);

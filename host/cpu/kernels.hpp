@@ -82,9 +82,9 @@ using Resample = void (*)(const PassJob& job);
 using Split = void (*)(const std::uint8_t* pixels, int pixel_bytes, int width, std::array<std::uint8_t*, 3> planes);
 /// The reverse, for three bytes a pixel. Rounds `width` up to a whole vector.
 using Join = void (*)(std::array<const std::uint8_t*, 3> planes, int width, std::uint8_t* pixels);
-/// Writes `count` elements at `to`. The last of them may stay in `buffer`.
+/// Writes `count` elements at `to`. The last of them may stay in `buffer`. Without one, it writes up to a line more.
 using Encode = void (*)(const Coefficients& coefficients, const std::uint8_t* samples, int count, std::byte* to,
-                        LineBuffer& buffer);
+                        LineBuffer* buffer);
 
 struct Kernels {
   std::int64_t target = 0;        ///< Highway's bit for the instruction set.

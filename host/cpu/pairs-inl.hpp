@@ -123,7 +123,7 @@ HWY_INLINE void add_pair(const TapPair& pair, const std::uint8_t* ring, std::arr
 /// One output line. `kPairs` is `count` where that is worth unrolling, and else 0.
 template <int kPairs>
 HWY_INLINE Line filter(const TapPair* pairs, int count, const std::uint8_t* ring) {
-  std::array<Sums, 4> sums;
+  std::array<Sums, 4> sums{};
   HWY_UNROLL(4)
   for (Sums& quarter : sums) quarter.clear();
   add_pair(pairs[0], ring, sums);
@@ -134,7 +134,7 @@ HWY_INLINE Line filter(const TapPair* pairs, int count, const std::uint8_t* ring
 /// One step of a transposition: interleaves the first half of the vectors with the second.
 template <std::size_t kCount>
 HWY_INLINE std::array<Line, kCount> shuffle(const std::array<Line, kCount>& in) {
-  std::array<Line, kCount> out;
+  std::array<Line, kCount> out{};
   for (std::size_t i = 0; i < kCount / 2; ++i) {
     out[2 * i] = hn::InterleaveLower(kU8, in[i], in[i + kCount / 2]);
     out[2 * i + 1] = hn::InterleaveUpper(kU8, in[i], in[i + kCount / 2]);
@@ -171,7 +171,7 @@ HWY_INLINE void store_rows(hn::Vec<D> bytes, D d, std::uint8_t* const* rows, std
 template <int kLinesPerSlot>
 HWY_NOINLINE void load_columns(const std::uint8_t* const* rows, std::ptrdiff_t x, Line& previous,
                                std::uint8_t* HWY_RESTRICT slots) {
-  Block block;
+  Block block{};
   for (int i = 0; i < kGroup; ++i) block[i] = load_rows(kU8, rows + i, x);
   block = transpose(block);
   for (int i = kLinesPerSlot - 1; i < kGroup; i += kLinesPerSlot, slots += kSlotBytes) {
@@ -202,7 +202,7 @@ void resample_horizontally(const PassJob& job) {
   int slot = 0;
   Line previous = hn::Zero(kU8);
   Prefetcher ahead(job.upcoming, job.width);
-  Block columns;
+  Block columns{};
   columns.fill(previous);
   for (int x = 0; x < job.width; x += kGroup) {
     const int outputs = std::min(kGroup, job.width - x);

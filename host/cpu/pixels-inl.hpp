@@ -31,7 +31,7 @@ HWY_INLINE void split_vector(const std::uint8_t* pixels, const std::array<std::u
     }
     return indices;
   }();
-  std::array<hn::Vec<decltype(d)>, kPixelBytes> in;
+  std::array<hn::Vec<decltype(d)>, kPixelBytes> in{};
   for (std::ptrdiff_t i = 0; i < kPixelBytes; ++i) in[i] = hn::LoadU(d, pixels + 64 * i);
   for (std::size_t plane = 0; plane < 3; ++plane) {
     const __m512i indices = hn::Load(d, &kIndices[64 * plane]).raw;
@@ -40,7 +40,7 @@ HWY_INLINE void split_vector(const std::uint8_t* pixels, const std::array<std::u
     _mm512_storeu_si512(planes[plane] + x, _mm512_mask_blend_epi64(0xF0, lower, upper));
   }
 #else
-  std::array<hn::Vec<decltype(d)>, 4> lines;
+  std::array<hn::Vec<decltype(d)>, 4> lines{};
   if constexpr (kPixelBytes == 3) {
     hn::LoadInterleaved3(d, pixels, lines[0], lines[1], lines[2]);
   } else {

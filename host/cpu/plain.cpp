@@ -24,11 +24,16 @@ void resample_horizontally_plainly(const PassJob& job) {
     const std::int32_t* taps = weights.taps(x);
     const int begin = weights.begin[x];
     const int count = weights.end[x] - begin;
-    for (int row = 0; row < job.rows; ++row) {
-      const std::uint8_t* in = job.in[row] + begin;
-      int sum = kHalf;
-      for (int tap = 0; tap < count; ++tap) sum += taps[tap] * in[tap];
-      job.out[row][x] = to_sample(sum);
+    // Four rows share each weight; a short four repeats its last row.
+    for (int first = 0; first < job.rows; first += 4) {
+      const auto row = [&](int i) { return std::min(first + i, job.rows - 1); };
+      const std::array in{job.in[row(0)] + begin, job.in[row(1)] + begin, job.in[row(2)] + begin,
+                          job.in[row(3)] + begin};
+      std::array sums{kHalf, kHalf, kHalf, kHalf};
+      for (int tap = 0; tap < count; ++tap) {
+        for (int i = 0; i < 4; ++i) sums[i] += taps[tap] * in[i][tap];
+      }
+      for (int i = 0; i < 4; ++i) job.out[row(i)][x] = to_sample(sums[i]);
     }
   }
 }

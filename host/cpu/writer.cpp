@@ -17,7 +17,7 @@ bool equals_table(const Encoder& encoder, std::size_t element) {
   std::array<std::uint32_t, 256> words{};
   const auto output = std::as_writable_bytes(std::span(words));
   LineBuffer buffer;
-  encoder.encode(encoder.coefficients, samples.data(), 256, output.data(), buffer);
+  encoder.encode(encoder.coefficients, samples.data(), 256, output.data(), &buffer);
   buffer.flush();
   for (std::size_t i = 0; i < 256; ++i) {
     if (std::memcmp(&output[i * element], &encoder.coefficients.table[i], element) != 0) return false;
@@ -74,6 +74,7 @@ int rows_per_block(const Destination& destination) {
 Writer::Writer(const Kernels& kernels, const PlanData& plan, bool streaming)
     : buffer_{.streaming = streaming},
       zeros_{Formula::affine, kernels.encoder(plan.values->dtype, Formula::affine), {.table = kZeroTable.data()}},
+      copy_(kernels.encoder(DType::u8, Formula::affine)),
       channels_(plan.channels),
       element_bytes_(static_cast<std::int64_t>(element_bytes(plan.values->dtype))) {
   for (int channel = 0; channel < channels_; ++channel) {
@@ -123,8 +124,7 @@ void Writer::write_block(const Encoder& encoder, const Destination& to, std::spa
       end += width;
     }
     for (std::int64_t copy = 0; copy < to.copies; ++copy) {
-      encoder.encode(encoder.coefficients, gathered_.data(), static_cast<int>(end - gathered_.data()),
-                     corner + copy * to.copy_stride * element_bytes_, buffer_);
+      stage(encoder, static_cast<int>(end - gathered_.data()), corner + copy * to.copy_stride * element_bytes_);
     }
     return;
   }
@@ -136,7 +136,7 @@ void Writer::write_block(const Encoder& encoder, const Destination& to, std::spa
     for (const std::uint8_t* row : rows) {
       std::byte* const start = corner + offset * element_bytes_;
       if (to.x.inner_stride == 1) {
-        encoder.encode(encoder.coefficients, row + x, width, start, buffer_);
+        encoder.encode(encoder.coefficients, row + x, width, start, &buffer_);
       } else {
         scatter_elements(encoder.coefficients.table, row + x, width, start, to.x.inner_stride * element_bytes_);
       }
@@ -145,13 +145,30 @@ void Writer::write_block(const Encoder& encoder, const Destination& to, std::spa
   }
 }
 
+// Joining short runs in the line buffer would read back fresh stores, which wait behind the streaming ones.
+void Writer::stage(const Encoder& encoder, int count, std::byte* to) {
+  const std::int64_t bytes = count * element_bytes_;
+  if (to != staged_for_ + staged_bytes_ || staged_bytes_ + bytes > kMaxStagedBytes) {
+    write_staged();
+    staged_for_ = to;
+  }
+  encoder.encode(encoder.coefficients, gathered_.data(), count, reinterpret_cast<std::byte*>(&staged_[staged_bytes_]),
+                 nullptr);
+  staged_bytes_ += bytes;
+}
+
+void Writer::write_staged() {
+  if (staged_bytes_ != 0) copy_({}, staged_.data(), static_cast<int>(staged_bytes_), staged_for_, &buffer_);
+  staged_bytes_ = 0;
+}
+
 void Writer::write_pixels(const Encoder& encoder, std::array<const std::uint8_t*, 3> planes, int width, std::byte* to) {
   constexpr int kPiece = 1024;
   static_assert(std::size_t{3} * kPiece + kLineBytes <= sizeof gathered_);
   for (int x = 0; x < width; x += kPiece) {
     const int count = std::min(kPiece, width - x);
     join_({planes[0] + x, planes[1] + x, planes[2] + x}, count, gathered_.data());
-    encoder.encode(encoder.coefficients, gathered_.data(), 3 * count, to + 3 * element_bytes_ * x, buffer_);
+    encoder.encode(encoder.coefficients, gathered_.data(), 3 * count, to + 3 * element_bytes_ * x, &buffer_);
   }
 }
 
@@ -169,6 +186,7 @@ void Writer::fill(const Placement& placement, int first, int count, std::byte* o
 }
 
 void Writer::finish() {
+  write_staged();
   buffer_.flush();
   hwy::FlushStream();
 }

@@ -43,16 +43,25 @@ class Writer {
   void write_block(const Encoder& encoder, const Destination& to, std::span<const std::uint8_t* const> rows, int x,
                    int width, std::byte* corner);
 
+  /// Encodes `count` gathered samples for `to`, and holds them back while runs follow each other in the output.
+  void stage(const Encoder& encoder, int count, std::byte* to);
+  void write_staged();
+
   /// One run of pixels whose channels come last.
   void write_pixels(const Encoder& encoder, std::array<const std::uint8_t*, 3> planes, int width, std::byte* to);
 
   /// Blocks up to this wide are gathered into one run, if their rows follow each other in the output.
   static constexpr int kMaxGatherWidth = 64;
+  static constexpr std::int64_t kMaxStagedBytes = sizeof(float) * kMaxWriteRows * kMaxGatherWidth;
 
   LineBuffer buffer_;
   std::array<std::uint8_t, std::size_t{kMaxWriteRows} * kMaxGatherWidth + kLineBytes> gathered_{};
+  std::array<std::uint8_t, kMaxStagedBytes + kLineBytes> staged_{};
+  std::byte* staged_for_ = nullptr;
+  std::int64_t staged_bytes_ = 0;
   std::array<Encoder, 3> encoders_;
   Encoder zeros_;
+  Encode copy_;
   Join join_ = nullptr;  // Null unless one encoder serves all three channels.
   int channels_;
   std::int64_t element_bytes_;
