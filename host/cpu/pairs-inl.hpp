@@ -31,7 +31,18 @@ constexpr hn::ScalableTag<std::int32_t> kI32;
 using Line = hn::Vec<hn::ScalableTag<std::uint8_t>>;
 using I16 = hn::Vec<hn::ScalableTag<std::int16_t>>;
 using I32 = hn::Vec<hn::ScalableTag<std::int32_t>>;
-using Block = std::array<Line, kGroup>;
+
+/// An uninitialised array. GCC for Arm cannot inline `std::array`'s default constructor here, and `{}` costs a memset.
+template <class T, std::size_t kCount>
+struct Array {
+  T items[kCount];
+
+  HWY_INLINE Array() {}
+  HWY_INLINE T& operator[](std::size_t i) { return items[i]; }
+  HWY_INLINE const T& operator[](std::size_t i) const { return items[i]; }
+};
+
+using Block = Array<Line, kGroup>;
 
 constexpr std::ptrdiff_t kLanes = HWY_LANES(std::uint8_t);
 constexpr std::ptrdiff_t kSlotBytes = kLanes * kPairBytes;
@@ -82,8 +93,6 @@ HWY_INLINE Vector in_register(Vector vector) {
 struct Sums {
   I32 low0, low1, high0, high1;
 
-  HWY_INLINE void clear() { low0 = low1 = high0 = high1 = hn::Zero(kI32); }
-
   HWY_INLINE void add(const std::uint8_t* pairs, I16 low, I16 high) {
     const I16 samples = in_register(hn::BitCast(kI16, hn::Load(kU8, pairs)));
     low0 = in_register(hn::ReorderWidenMulAccumulate(kI32, samples, low, low0, low1));
@@ -123,9 +132,9 @@ HWY_INLINE void add_pair(const TapPair& pair, const std::uint8_t* ring, std::arr
 /// One output line. `kPairs` is `count` where that is worth unrolling, and else 0.
 template <int kPairs>
 HWY_INLINE Line filter(const TapPair* pairs, int count, const std::uint8_t* ring) {
-  std::array<Sums, 4> sums{};
-  HWY_UNROLL(4)
-  for (Sums& quarter : sums) quarter.clear();
+  const I32 zero = hn::Zero(kI32);
+  const Sums none{zero, zero, zero, zero};
+  std::array sums{none, none, none, none};
   add_pair(pairs[0], ring, sums);
   for (int i = 1; i < (kPairs != 0 ? kPairs : count); ++i) add_pair(pairs[i], ring, sums);
   return pack_clamped(round_sums(sums[0].total(), sums[1].total()), round_sums(sums[2].total(), sums[3].total()));
@@ -133,8 +142,8 @@ HWY_INLINE Line filter(const TapPair* pairs, int count, const std::uint8_t* ring
 
 /// One step of a transposition: interleaves the first half of the vectors with the second.
 template <std::size_t kCount>
-HWY_INLINE std::array<Line, kCount> shuffle(const std::array<Line, kCount>& in) {
-  std::array<Line, kCount> out{};
+HWY_INLINE Array<Line, kCount> shuffle(const Array<Line, kCount>& in) {
+  Array<Line, kCount> out;
   for (std::size_t i = 0; i < kCount / 2; ++i) {
     out[2 * i] = hn::InterleaveLower(kU8, in[i], in[i + kCount / 2]);
     out[2 * i + 1] = hn::InterleaveUpper(kU8, in[i], in[i + kCount / 2]);
@@ -171,13 +180,13 @@ HWY_INLINE void store_rows(hn::Vec<D> bytes, D d, std::uint8_t* const* rows, std
 template <int kLinesPerSlot>
 HWY_NOINLINE void load_columns(const std::uint8_t* const* rows, std::ptrdiff_t x, Line& previous,
                                std::uint8_t* HWY_RESTRICT slots) {
-  Block block{};
+  Block block;
   for (int i = 0; i < kGroup; ++i) block[i] = load_rows(kU8, rows + i, x);
   block = transpose(block);
   for (int i = kLinesPerSlot - 1; i < kGroup; i += kLinesPerSlot, slots += kSlotBytes) {
     store_pairs(i == 0 ? previous : block[i - 1], block[i], slots);
   }
-  previous = block.back();
+  previous = block[kGroup - 1];
 }
 
 HWY_NOINLINE inline void store_columns(const Block& columns, std::uint8_t* const* HWY_RESTRICT rows, std::ptrdiff_t x) {
@@ -202,8 +211,8 @@ void resample_horizontally(const PassJob& job) {
   int slot = 0;
   Line previous = hn::Zero(kU8);
   Prefetcher ahead(job.upcoming, job.width);
-  Block columns{};
-  columns.fill(previous);
+  Block columns;
+  for (Line& column : columns.items) column = previous;
   for (int x = 0; x < job.width; x += kGroup) {
     const int outputs = std::min(kGroup, job.width - x);
     for (const int end = table.weights->end[x + outputs - 1]; loaded < end; loaded += kGroup) {

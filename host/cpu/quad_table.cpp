@@ -36,15 +36,17 @@ RowQuads make_row_quads(const Weights& weights) {
   quads.one_window = widest_spread(weights, block_outputs) + quads.steps * step_taps <= kWindow;
 
   const int count = static_cast<int>(weights.begin.size());
-  quads.starts.resize(round_up(count, kQuadLanes) / block_outputs);
-  const std::size_t bytes = quads.starts.size() * quads.block_bytes();
+  quads.blocks.resize(round_up(count, kQuadLanes) / block_outputs);
+  const std::size_t bytes = quads.blocks.size() * quads.block_bytes();
   quads.vectors = hwy::AllocateAligned<std::uint8_t>(bytes);
   if (!quads.vectors) throw std::bad_alloc();
   std::memset(quads.vectors.get(), 0, bytes);
   for (int first = 0, block = 0; first < count; first += block_outputs, ++block) {
-    const int start = quads.starts[block] = weights.begin[first];
+    const int start = weights.begin[first];
+    int most_taps = 1;
     std::uint8_t* lane = quads.vectors.get() + block * quads.block_bytes();
     for (int output = first; output < std::min(first + block_outputs, count); ++output, lane += step_taps) {
+      most_taps = std::max(most_taps, weights.end[output] - weights.begin[output]);
       const int offset = weights.begin[output] - start;
       for (int i = 0; i < step_taps; ++i) lane[i] = static_cast<std::uint8_t>(offset + i);
       const std::int32_t* taps = weights.taps(output);
@@ -54,6 +56,7 @@ RowQuads make_row_quads(const Weights& weights) {
         step += std::ptrdiff_t{kLimbs} * kWindow;
       }
     }
+    quads.blocks[block] = {start, ceil_div(most_taps, step_taps)};
   }
   return quads;
 }

@@ -22,10 +22,15 @@ inline constexpr int kQuadLanes = kWindow / kQuad;
 /// For a horizontal pass. A *block* is the outputs that share a vector of sums, each in `lanes_per_output` lanes. At
 /// each step it loads a window of the row, and permutes that so that every output's lanes hold its next taps.
 struct RowQuads {
-  int lanes_per_output = 1;  ///< The least power of two at which a step's taps fit a window.
-  int steps = 0;
-  bool one_window = false;  ///< Whether the first window holds the taps of all steps.
-  std::vector<int> starts;  ///< Of each block's first window. Blocks are padded to a multiple of kQuadLanes outputs.
+  struct Block {
+    int start = 0;  ///< Of the first window.
+    int steps = 1;  ///< Those that have weights.
+  };
+
+  int lanes_per_output = 1;   ///< The least power of two at which a step's taps fit a window.
+  int steps = 0;              ///< The most of any block.
+  bool one_window = false;    ///< Whether the first window holds the taps of all steps.
+  std::vector<Block> blocks;  ///< Padded to a multiple of kQuadLanes outputs.
   /// For each block, vectors: the permutation, then each step's limbs.
   hwy::AlignedFreeUniquePtr<std::uint8_t[]> vectors;
 

@@ -134,31 +134,43 @@ struct Strip {
   }
 };
 
+/// One block of a short filter, in all rows of the strip.
+template <int kQuads>
+HWY_INLINE void resample_block(const Strip& strip, int rows, const std::uint8_t* vectors, std::ptrdiff_t start,
+                               std::ptrdiff_t x, Prefetcher& ahead) {
+  std::array<Bytes, kQuads> indices;
+  ShortFilter<kQuads> filter;
+  HWY_UNROLL(4)
+  for (int q = 0; q < kQuads; ++q) indices[q] = hn::Load(kU8, vectors) + hn::Set(kU8, q * kQuad);
+  HWY_UNROLL(12)
+  for (Bytes& limbs : filter.limbs) limbs = hn::Load(kU8, vectors += kWindow);
+  for (int row = 0; row < rows; row += 4) {
+    ahead.step();
+    const auto quad = [&](int i, int q) HWY_ATTR {
+      Bytes window = hn::LoadU(kU8, strip.in[row + i] + start);
+      asm("" : "+v"(window.raw));  // Or GCC loads it again for each quad, across two cache lines.
+      return permute(window, indices[q]);
+    };
+    strip.store(pack(filter(quad)), row, x);
+  }
+}
+
 template <int kQuads>
 void resample_short_rows(const PassJob& job) {
   const RowQuads& table = job.table->row_quads;
   const Strip strip(job);
   const int rows = job.rows;
   const std::uint8_t* vectors = table.vectors.get();
-  Prefetcher ahead(job.upcoming, table.starts.size() * ceil_div(rows, 4));
+  const std::ptrdiff_t block_bytes = table.block_bytes();
+  Prefetcher ahead(job.upcoming, table.blocks.size() * ceil_div(rows, 4));
   std::ptrdiff_t x = 0;
-  for (const std::ptrdiff_t start : table.starts) {
-    std::array<Bytes, kQuads> indices;
-    ShortFilter<kQuads> filter;
-    HWY_UNROLL(4)
-    for (int q = 0; q < kQuads; ++q) indices[q] = hn::Load(kU8, vectors) + hn::Set(kU8, q * kQuad);
-    HWY_UNROLL(12)
-    for (Bytes& limbs : filter.limbs) limbs = hn::Load(kU8, vectors += kWindow);
-    vectors += kWindow;
-    for (int row = 0; row < rows; row += 4) {
-      ahead.step();
-      const auto quad = [&](int i, int q) HWY_ATTR {
-        Bytes window = hn::LoadU(kU8, strip.in[row + i] + start);
-        asm("" : "+v"(window.raw));  // Or GCC loads it again for each quad, across two cache lines.
-        return permute(window, indices[q]);
-      };
-      strip.store(pack(filter(quad)), row, x);
+  for (const auto [start, steps] : table.blocks) {
+    if (steps < kQuads) {  // Most blocks of a slight bicubic reduction, where few outputs have a fifth tap.
+      resample_block<std::max(kQuads - 1, 1)>(strip, rows, vectors, start, x, ahead);
+    } else {
+      resample_block<kQuads>(strip, rows, vectors, start, x, ahead);
     }
+    vectors += block_bytes;
     x += kQuadLanes;
   }
 }
@@ -171,10 +183,10 @@ HWY_INLINE FourSums sum_blocks(const RowQuads& table, std::ptrdiff_t block, cons
     ahead.step();
     const std::uint8_t* const vectors = table.vectors.get() + block * table.block_bytes();
     const Bytes indices = hn::Load(kU8, vectors);
-    const std::ptrdiff_t start = table.starts[block];
+    const std::ptrdiff_t start = table.blocks[block].start;
     const std::ptrdiff_t step = std::ptrdiff_t{table.lanes_per_output} * kQuad;
     return long_filter(
-        table.steps,
+        table.blocks[block].steps,
         [&](int i, std::ptrdiff_t q) HWY_ATTR { return permute(hn::LoadU(kU8, rows[i] + start + q * step), indices); },
         [&](std::ptrdiff_t limb) HWY_ATTR { return hn::Load(kU8, vectors + (1 + limb) * kWindow); });
   } else {
@@ -193,7 +205,7 @@ void resample_long_rows(const PassJob& job) {
   const RowQuads& table = job.table->row_quads;
   const Strip strip(job);
   const int rows = job.rows;
-  Prefetcher ahead(job.upcoming, table.starts.size() * ceil_div(rows, 4));
+  Prefetcher ahead(job.upcoming, table.blocks.size() * ceil_div(rows, 4));
   for (std::ptrdiff_t x = 0, block = 0; x < job.width; x += kQuadLanes, block += kLanesPerOutput) {
     for (int row = 0; row < rows; row += 4) {
       strip.store(pack_whole(sum_blocks<kLanesPerOutput>(table, block, &strip.in[row], ahead)), row, x);

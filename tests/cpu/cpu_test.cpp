@@ -145,7 +145,9 @@ TEST_P(CpuTarget, ChannelsLastEqualTheReference) {
 }
 
 TEST_P(CpuTarget, PresetsNeedNoLookUp) {
-  if (cpu::best_kernels().method == cpu::Method::plain) GTEST_SKIP() << "this target always looks up";
+  if (cpu::best_kernels().method == cpu::Method::plain || (HWY_ARCH_X86 && GetParam() > HWY_AVX2)) {
+    GTEST_SKIP() << "the formulas need fused multiply-adds";
+  }
   for (const char* model : {"smolvlm", "clip", "dinov2"}) {
     for (const DType dtype : {DType::f32, DType::f16, DType::bf16}) {
       const Plan plan = make_plan(Recipe::from_config(model), std::array{Size{64, 64}}, {.dtype = dtype});
