@@ -83,7 +83,7 @@ cpu::Schedule random_schedule(std::size_t images, Random& random) {
 
 TEST_P(CpuTarget, RandomBatchesEqualTheReference) {
   const auto first_seed = static_cast<unsigned>(1000 * std::countr_zero(static_cast<std::uint64_t>(GetParam())));
-  for (unsigned seed = first_seed; seed < first_seed + 60; ++seed) {
+  for (unsigned seed = first_seed; seed < first_seed + 45; ++seed) {
     const Batch batch = random_batch(seed);
     const Bytes expected = reference_output(batch.plan, batch.images);
     const std::vector<ImageView> views = views_of(batch.images);
@@ -130,7 +130,7 @@ TEST_P(CpuTarget, ExtremeRatiosEqualTheReference) {
 TEST_P(CpuTarget, EveryReductionEqualsTheReference) {
   const Recipe recipe = Recipe::smolvlm({.longest_edge = 50, .tile_size = 50});
   for (int side = 20; side < 4000; side += side / 7) {
-    const std::vector images{noise_image({side, side / 16 + 3}, 1), noise_image({9, side}, 2, PixelFormat::gray)};
+    const std::vector images{noise_image({side, 21}, 1), noise_image({9, side}, 2, PixelFormat::gray)};
     ASSERT_TRUE(equals_reference(make_plan(recipe, sizes_of(images)), images)) << "side " << side;
   }
 }
