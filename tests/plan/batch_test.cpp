@@ -110,7 +110,6 @@ TEST(Batch, RefusesWithTheCause) {
       {"siglip2-naflex", "{}", {{9, 9}}, {.layout = Layout::chw, .padded = true}, "no chw layout"},
       {"pixtral", "{}", {{3000, 2}}, {}, "resized to 1024x0"},
       {"pixtral", R"({"do_center_crop": true})", {{9, 9}}, {}, "a crop is not supported"},
-      {"pixtral", R"({"do_resize": false})", {{40, 9}}, {}, "40x9 is smaller than one token"},
       {"llava-next", R"({"crop_size": 224})", {{9, 9}}, {}, "crop_size is 224"},
       {"llava-next", R"({"image_grid_pinpoints": [[336, 500]]})", {{9, 9}}, {}, "multiple of size, 336"},
   };

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "config/registry.hpp"
-#include "plan/error.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -32,10 +31,6 @@ class Pixtral final : public Family {
     Canvas canvas = whole(kSource, source);
     if (settings_.box) resize(canvas, fit_box(source, *settings_.box, settings_.step), settings_.filter, match);
     const Size size = canvas.size;
-    if (size.width < settings_.token.width || size.height < settings_.token.height) {
-      refuse("{}x{} is smaller than one token of {}x{}, and do_resize is off", size.width, size.height,
-             settings_.token.width, settings_.token.height);
-    }
     return {.canvases = {canvas},
             .frames = {Frame{}},
             .tile = size,
