@@ -5,8 +5,10 @@ find_package(nlohmann_json 3 REQUIRED)
 
 add_library(tilefeed_io
   atomic_file.cpp
+  codecs/formats.cpp
   codecs/jpeg.cpp
   codecs/png.cpp
+  codecs/source.cpp
   decode.cpp
   npy.cpp
   orientation.cpp

@@ -1,124 +1,159 @@
 #include "tilefeed/decode.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstdio>
+#include <cmath>
 #include <string>
-#include <system_error>
 
 #include "io/codec.hpp"
-#include "io/file.hpp"
 #include "io/orientation.hpp"
 
 namespace tilefeed {
 namespace {
 
-using namespace std::string_view_literals;
+io::Descriptor open_file(const std::filesystem::path& path) {
+  return io::Descriptor(TEMP_FAILURE_RETRY(open(path.c_str(), O_RDONLY | O_CLOEXEC)));
+}
 
-struct Format {
-  std::string_view name;
-  std::string_view magic;
-  std::size_t magic_offset = 0;
-  const io::Codec* codec = nullptr;  ///< None for a format that is known only to be refused by name.
-};
-
-constexpr std::array kFormats{
-    Format{"PNG", "\x89PNG\r\n\x1a\n", 0, &io::kPng},
-    Format{"JPEG", "\xff\xd8\xff", 0, &io::kJpeg},
-    Format{"WebP", "WEBP", 8},
-    Format{"TIFF", "II*\0"sv},
-    Format{"TIFF", "MM\0*"sv},
-    Format{"GIF", "GIF8"},
-    Format{"BMP", "BM"},
-    Format{"PDF", "%PDF-"},
-    Format{"HEIC", "ftyphei", 4},
-    Format{"AVIF", "ftypavi", 4},
-    Format{"JPEG 2000", "jP  \r\n", 4},
-};
-constexpr std::size_t kMagicBytes = 16;
-
-const io::Codec& codec_for(std::string_view file) {
-  if (file.empty()) throw DecodeError("the file is empty");
-  for (const Format& format : kFormats) {
-    if (!file.substr(std::min(format.magic_offset, file.size())).starts_with(format.magic)) continue;
-    if (format.codec != nullptr) return *format.codec;
-    throw DecodeError(fmt::format("{} is not supported; convert it to PNG or JPEG", format.name));
+DecodedImage first_page(const Document& document) {
+  DecodedImage image = document.decode(0);
+  if (document.page_count() > 1) {
+    image.warnings.push_back({.kind = DecodeWarning::Kind::more_pages,
+                              .message = fmt::format("only the first of {} pages is read", document.page_count())});
   }
-  throw DecodeError("not an image that tilefeed reads; the content is neither PNG nor JPEG");
-}
-
-io::Header checked_header(const io::Codec& codec, std::string_view file, const DecodeOptions& options) {
-  const io::Header header = codec.read_header(file);
-  const auto [width, height] = header.size;
-  if (std::int64_t{width} * height > options.max_pixels || std::max(width, height) > kMaxSide) {
-    throw DecodeError(fmt::format("{}x{} is too large; the limit is {} pixels, and {} a side", width, height,
-                                  options.max_pixels, kMaxSide));
-  }
-  return header;
-}
-
-DecodedImage decode(std::string_view file, const DecodeOptions& options) {
-  const io::Codec& codec = codec_for(file);
-  const io::Header header = checked_header(codec, file, options);
-  return io::turn_upright(codec.read_pixels(file), header.orientation);
-}
-
-Size measure(std::string_view file, const DecodeOptions& options) {
-  const io::Header header = checked_header(codec_for(file), file, options);
-  return io::upright_size(header.size, header.orientation);
-}
-
-[[noreturn]] void throw_errno() { throw DecodeError(std::generic_category().message(errno)); }
-
-std::string read_image_file(const std::filesystem::path& path) {
-  constexpr std::size_t kStepBytes = 1 << 18;
-  const io::File file(std::fopen(path.c_str(), "rbe"));
-  if (!file) throw_errno();
-  std::string bytes;
-  const auto read_more = [&](std::size_t count) {
-    const std::size_t start = bytes.size();
-    bytes.resize(start + count);
-    bytes.resize(start + std::fread(&bytes[start], 1, count, file.get()));
-    if (std::ferror(file.get()) != 0) throw_errno();
-  };
-  read_more(kMagicBytes);
-  codec_for(bytes);  // Refuses a video or a disk image before the rest of it is read.
-  while (std::feof(file.get()) == 0) read_more(kStepBytes);
-  return bytes;
-}
-
-template <class Reader>
-auto from_path(Reader reader, const std::filesystem::path& path, const DecodeOptions& options) {
-  try {
-    return reader(read_image_file(path), options);
-  } catch (const DecodeError& error) {
-    throw DecodeError(fmt::format("{}: {}", path.string(), error.what()));
-  }
-}
-
-std::string_view as_chars(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+  return image;
 }
 
 }  // namespace
 
+struct Document::State {
+  DecodeOptions options;
+  std::string name;  ///< For messages; empty for bytes in memory.
+
+  // The content is in the first of these that is set.
+  std::filesystem::path path;  ///< Absolute, so that a change of directory does no harm.
+  io::Descriptor anonymous;
+  std::string_view bytes;
+
+  std::string piped;  ///< What `bytes` points to if the file can be read only once.
+  const io::Codec* codec = nullptr;
+  std::vector<io::Header> headers;
+
+  explicit State(const DecodeOptions& chosen) : options(chosen) {
+    if (!std::isfinite(options.dpi) || options.dpi <= 0) {
+      throw std::invalid_argument(fmt::format("dpi must be a positive number, not {}", options.dpi));
+    }
+  }
+
+  void open_bytes(std::string_view file) {
+    bytes = file;
+    codec = &io::codec_for(bytes.substr(0, io::kMagicBytes));
+    if (codec->needs_descriptor) anonymous = io::anonymous_file(bytes);
+    io::Source source = source_in_memory();
+    headers = codec->read_headers(source, options);
+  }
+
+  void open_path(const std::filesystem::path& given) {
+    const io::Descriptor file = open_file(given);
+    std::string head(io::kMagicBytes, '\0');
+    head.resize(file.read(head));
+    codec = &io::codec_for(head);  // Refuses a piped video or disk image before the rest of it is read.
+    if (lseek(file.get(), 0, SEEK_CUR) < 0) {
+      piped = std::move(head);
+      file.append_rest_to(piped);
+      open_bytes(piped);
+      return;
+    }
+    path = std::filesystem::absolute(given);
+    io::Source source(file);
+    headers = codec->read_headers(source, options);
+  }
+
+  [[nodiscard]] io::Source source_in_memory() const {
+    return codec->needs_descriptor ? io::Source(anonymous) : io::Source(bytes);
+  }
+
+  [[nodiscard]] DecodedImage read_pixels(const io::Header& header) const {
+    const io::Descriptor file = path.empty() ? io::Descriptor() : open_file(path);
+    io::Source source = path.empty() ? source_in_memory() : io::Source(file);
+    return codec->read_pixels(source, header, options);
+  }
+
+  [[noreturn]] void fail(int page, std::string_view cause) const {
+    throw DecodeError(fmt::format("{}{}{}", name.empty() ? "" : name + ": ",
+                                  headers.size() > 1 ? fmt::format("page {}: ", page + 1) : "", cause));
+  }
+
+  [[nodiscard]] const io::Header& checked_header(int page) const {
+    if (page < 0 || page >= std::ssize(headers)) {
+      throw std::out_of_range(fmt::format("page index {} is not in 0 to {}", page, headers.size() - 1));
+    }
+    const io::Header& header = headers[page];
+    if (!header.error.empty()) fail(page, header.error);
+    const auto [width, height] = header.size;
+    if (std::min(width, height) < 1) fail(page, fmt::format("the file is damaged (its size is {}x{})", width, height));
+    if (std::int64_t{width} * height > options.max_pixels || std::max(width, height) > kMaxSide) {
+      fail(page, fmt::format("{}x{} is too large; the limit is {} pixels, and {} a side", width, height,
+                             options.max_pixels, kMaxSide));
+    }
+    return header;
+  }
+
+  [[nodiscard]] int orientation(const io::Header& header) const {
+    return options.turn_upright ? header.orientation : 1;
+  }
+};
+
+Document::Document(const std::filesystem::path& path, const DecodeOptions& options) {
+  const auto state = std::make_shared<State>(options);
+  state->name = path.string();
+  try {
+    state->open_path(path);
+  } catch (const DecodeError& error) {
+    state->fail(0, error.what());
+  }
+  state_ = state;
+}
+
+Document::Document(std::span<const std::byte> file, const DecodeOptions& options) {
+  const auto state = std::make_shared<State>(options);
+  state->open_bytes({reinterpret_cast<const char*>(file.data()), file.size()});
+  state_ = state;
+}
+
+int Document::page_count() const { return static_cast<int>(state_->headers.size()); }
+
+Size Document::page_size(int page) const {
+  const io::Header& header = state_->checked_header(page);
+  return io::upright_size(header.size, state_->orientation(header));
+}
+
+DecodedImage Document::decode(int page) const {
+  const io::Header& header = state_->checked_header(page);
+  try {
+    return io::turn_upright(state_->read_pixels(header), state_->orientation(header));
+  } catch (const DecodeError& error) {
+    state_->fail(page, error.what());
+  }
+}
+
 DecodedImage decode_image(const std::filesystem::path& path, const DecodeOptions& options) {
-  return from_path(decode, path, options);
+  return first_page(Document(path, options));
 }
 
 DecodedImage decode_image(std::span<const std::byte> file, const DecodeOptions& options) {
-  return decode(as_chars(file), options);
+  return first_page(Document(file, options));
 }
 
 Size read_image_size(const std::filesystem::path& path, const DecodeOptions& options) {
-  return from_path(measure, path, options);
+  return Document(path, options).page_size(0);
 }
 
 Size read_image_size(std::span<const std::byte> file, const DecodeOptions& options) {
-  return measure(as_chars(file), options);
+  return Document(file, options).page_size(0);
 }
 
 }  // namespace tilefeed

@@ -100,7 +100,8 @@ DecodedImage turn_upright(DecodedImage stored, int orientation) {
   if (orientation < 2 || orientation > 8) return stored;
   DecodedImage upright{.size = upright_size(stored.size, orientation),
                        .format = stored.format,
-                       .pixels = std::vector<std::uint8_t>(stored.pixels.size())};
+                       .pixels = std::vector<std::uint8_t>(stored.pixels.size()),
+                       .warnings = std::move(stored.warnings)};
   const auto copy = stored.format == PixelFormat::gray ? gather<1> : gather<3>;
   copy(stored.pixels.data(), walk_for(stored.size, orientation), upright.size, upright.pixels.data());
   return upright;

@@ -109,10 +109,11 @@ struct Decompressor : Client {
   }
 };
 
-Header read_header(std::string_view file) {
+std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
+  const std::string_view file = source.whole();
   Decompressor jpeg;
   const Size size = jpeg.open(file);
-  return {.size = size, .orientation = find_orientation({jpeg.exif.data(), jpeg.exif_bytes}, jpeg.xmp)};
+  return {{.size = size, .orientation = find_orientation({jpeg.exif.data(), jpeg.exif_bytes}, jpeg.xmp)}};
 }
 
 /// Pillow takes all four samples as inverted, which is how Adobe writes them.
@@ -122,9 +123,11 @@ void cmyk_to_rgb(std::span<const std::uint8_t> cmyk, std::uint8_t* rgb) {
   }
 }
 
-DecodedImage read_pixels(std::string_view file) {
+DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& /*options*/) {
+  const std::string_view file = source.whole();
   Decompressor jpeg;
   DecodedImage image{.size = jpeg.open(file)};
+  expect_size(header, image.size);
   jpeg_decompress_struct& info = jpeg.info;
   const bool gray = info.num_components == 1;
   const bool cmyk = info.num_components == 4;
@@ -150,6 +153,6 @@ DecodedImage read_pixels(std::string_view file) {
 
 }  // namespace
 
-const Codec kJpeg{.read_header = read_header, .read_pixels = read_pixels};
+const Codec kJpeg{.read_headers = read_headers, .read_pixels = read_pixels};
 
 }  // namespace tilefeed::io

@@ -101,7 +101,8 @@ std::string from_raw_profile(std::string_view text) {
   return bytes;
 }
 
-Header read_header(std::string_view file) {
+std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
+  const std::string_view file = source.whole();
   const Metadata metadata = gather_metadata(file);
   Reader reader;
   const Size size = reader.open(metadata.file);
@@ -114,7 +115,7 @@ Header read_header(std::string_view file) {
     if (key == "Raw profile type exif") profile = from_raw_profile(text.text);
     if (key == "XML:com.adobe.xmp") xmp = text.text;
   }
-  return {.size = size, .orientation = find_orientation(metadata.exif.empty() ? profile : metadata.exif, xmp)};
+  return {{.size = size, .orientation = find_orientation(metadata.exif.empty() ? profile : metadata.exif, xmp)}};
 }
 
 /// Big-endian 16-bit samples to `min(sample, 255)`.
@@ -124,9 +125,11 @@ void clip_to_bytes(std::vector<std::uint8_t>& samples) {
   samples.resize(count);
 }
 
-DecodedImage read_pixels(std::string_view file) {
+DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& /*options*/) {
+  const std::string_view file = source.whole();
   Reader reader;
   DecodedImage image{.size = reader.open(file)};
+  expect_size(header, image.size);
   png_structp png = reader.png;
   const int color_type = png_get_color_type(png, reader.info);
   image.format = (color_type & PNG_COLOR_MASK_COLOR) != 0 ? PixelFormat::rgb : PixelFormat::gray;
@@ -151,6 +154,6 @@ DecodedImage read_pixels(std::string_view file) {
 
 }  // namespace
 
-const Codec kPng{.read_header = read_header, .read_pixels = read_pixels};
+const Codec kPng{.read_headers = read_headers, .read_pixels = read_pixels};
 
 }  // namespace tilefeed::io
