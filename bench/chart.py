@@ -19,7 +19,7 @@ def text(x: float, y: float, words: str, attributes: str = "") -> str:
 
 
 def bar(index: int, name: str, figures: dict[str, float], ours_ms: float, longest_ms: float) -> list[str]:
-    y, ms, wrong = TOP + index * ROW, figures["ms"], figures["wrong_share"]
+    y, ms, wrong = TOP + index * ROW, figures["best_ms"], figures["wrong_share"]
     length = BARS_WIDTH * ms / longest_ms
     ours = name == "tilefeed"
     weight = 'font-weight="bold"' if ours else ""
@@ -43,12 +43,12 @@ def chart(race: dict[str, Any]) -> str:
         f"<title>{title}</title>",
         f'<rect width="{WIDTH}" height="{height}" rx="8" fill="#fff"/>',
         text(16, 30, title, 'font-size="17" font-weight="bold"'),
-        text(BARS_LEFT, TOP - 14, "Time for a page of noise; shorter is better", f'fill="{EXACT}"'),
+        text(BARS_LEFT, TOP - 14, "Best time for a page of noise; shorter is better", f'fill="{EXACT}"'),
         text(WIDTH - 16, TOP - 14, "Values unlike Pillow's", f'text-anchor="end" fill="{EXACT}"'),
     ]
-    longest_ms = max(figures["ms"] for figures in rows.values())
-    for index, name in enumerate(sorted(rows, key=lambda name: rows[name]["ms"])):
-        parts += bar(index, name, rows[name], rows["tilefeed"]["ms"], longest_ms)
+    longest_ms = max(figures["best_ms"] for figures in rows.values())
+    for index, name in enumerate(sorted(rows, key=lambda name: rows[name]["best_ms"])):
+        parts += bar(index, name, rows[name], rows["tilefeed"]["best_ms"], longest_ms)
     return "\n".join([*parts, "</svg>\n"])
 
 

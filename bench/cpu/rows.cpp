@@ -18,7 +18,6 @@
 namespace tilefeed::bench {
 namespace {
 
-constexpr int kCalls = 41;
 int failed_rows = 0;
 
 using Measure = std::function<void(const Job&, benchmark::State&)>;
@@ -32,7 +31,7 @@ const Job& job_for(const JobSpec& spec) {
   return *job;
 }
 
-void add_row(const JobSpec& spec, const std::string& suffix, int calls, const Measure& measure) {
+void add_row(const JobSpec& spec, const std::string& suffix, const Measure& measure) {
   const auto row = [=](benchmark::State& state) {
     try {
       measure(job_for(spec), state);
@@ -42,7 +41,7 @@ void add_row(const JobSpec& spec, const std::string& suffix, int calls, const Me
       state.SetLabel(std::string("FAILED: ") + error.what());
     }
   };
-  benchmark::RegisterBenchmark((spec.name + "/" + suffix).c_str(), row)->Iterations(calls)->UseManualTime();
+  benchmark::RegisterBenchmark((spec.name + "/" + suffix).c_str(), row)->Iterations(1)->UseManualTime();
 }
 
 double seconds_of(const std::function<void()>& call) {
@@ -51,17 +50,18 @@ double seconds_of(const std::function<void()>& call) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// `sample` makes one call and returns its seconds.
-void record(benchmark::State& state, const std::function<double()>& sample) {
+/// `sample` makes one call and returns its seconds. A shared machine has slow spells, which a row should outlast.
+void record(benchmark::State& state, const std::function<double()>& sample, double least_seconds = 1) {
   std::vector<double> seconds;
-  for ([[maybe_unused]] auto _ : state) state.SetIterationTime(seconds.emplace_back(sample()));
+  for (double total = 0; seconds.size() < 5 || total < least_seconds;) total += seconds.emplace_back(sample());
   std::sort(seconds.begin(), seconds.end());
+  for ([[maybe_unused]] auto _ : state) state.SetIterationTime(seconds.front());
   state.counters["median_ms"] = seconds[seconds.size() / 2] * 1e3;
   state.counters["best_ms"] = seconds.front() * 1e3;
 }
 
 void add_reused(const JobSpec& spec, int threads) {
-  add_row(spec, fmt::format("threads:{}/reused", threads), kCalls, [threads](const Job& job, benchmark::State& state) {
+  add_row(spec, fmt::format("threads:{}/reused", threads), [threads](const Job& job, benchmark::State& state) {
     const Mapping output(job.output_bytes());
     output.poison();
     job.run(output.span(), threads);
@@ -76,7 +76,7 @@ void add_reused(const JobSpec& spec, int threads) {
 }
 
 void add_fresh(const JobSpec& spec) {
-  add_row(spec, "threads:1/fresh", kCalls, [](const Job& job, benchmark::State& state) {
+  add_row(spec, "threads:1/fresh", [](const Job& job, benchmark::State& state) {
     record(state, [&] {
       const Mapping output(job.output_bytes(), /*huge=*/false);
       const double seconds = seconds_of([&] { job.run(output.span(), 1); });
@@ -100,15 +100,16 @@ void stream_zeros(std::span<std::byte> bytes) {
 
 /// Only writes the output, on one thread, with stores that bypass the cache on x86.
 void add_floor(const JobSpec& spec) {
-  add_row(spec, "floor", kCalls, [](const Job& job, benchmark::State& state) {
+  add_row(spec, "floor", [](const Job& job, benchmark::State& state) {
     const Mapping output(job.output_bytes());
     output.poison();
-    record(state, [&] { return seconds_of([&] { stream_zeros(output.span()); }); });
+    record(
+        state, [&] { return seconds_of([&] { stream_zeros(output.span()); }); }, /*least_seconds=*/0.1);
   });
 }
 
 void add_memory(const JobSpec& spec, int threads) {
-  add_row(spec, fmt::format("threads:{}", threads), 1, [threads](const Job& job, benchmark::State& state) {
+  add_row(spec, fmt::format("threads:{}", threads), [threads](const Job& job, benchmark::State& state) {
     for ([[maybe_unused]] auto _ : state) {
       state.counters["mb_per_thread"] = static_cast<double>(peak_extra_bytes(job, threads)) / 1e6 / threads;
     }

@@ -1,5 +1,6 @@
 """Races tilefeed's CPU back end against other ways to SmolVLM's f32 tensor, all on one thread.
 
+Ratios are of best times, which other work on the machine disturbs least.
 The resizers run in processes of their own, and Pillow-SIMD, which replaces Pillow, in $PILLOW_SIMD_PYTHON.
 """
 
@@ -107,7 +108,7 @@ def print_result(name: str, result: Result, pages: list[Page]) -> None:
         return
     for page in pages:
         figures = result["pages"][page.name]
-        ratio = figures["ms"] / page.tilefeed_row["median_ms"]
+        ratio = figures["best_ms"] / page.tilefeed_row["best_ms"]
         times = f"{figures['ms']:.1f}", f"{figures['best_ms']:.1f}", f"{ratio:.2f}"
         mistakes = f"{figures['wrong_share']:.3%}", f"{figures['most_levels']:.0f}"
         print_row(f"{name} {result['version']}", page.name, *times, *mistakes)

@@ -13,9 +13,9 @@ Figures = dict[str, float]
 
 
 def timings(call: Callable[[], Any]) -> Figures:
-    """The median and the best of at least 7 calls and 0.5 seconds. The caller has made one already."""
+    """The median and the best of at least 5 calls and one second. The caller has made one already."""
     seconds: list[float] = []
-    while len(seconds) < 7 or sum(seconds) < 0.5:
+    while len(seconds) < 5 or sum(seconds) < 1:
         start = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - start)

@@ -40,7 +40,7 @@ def results(name: str, epilogue: ctypes.CDLL, files: list[Path]) -> dict[str, An
             pixels, expected = page["pixels"], page["expected"]
             sizes = [(width, height) for width, height in page["sizes"].tolist()]
         ways = (measure(way(pixels, sizes), sizes, epilogue, expected) for way in resizer.ways)
-        pages[file.stem] = min(ways, key=lambda figures: figures["ms"])
+        pages[file.stem] = min(ways, key=lambda figures: figures["best_ms"])
     versions = (found.version for found in importlib.metadata.distributions(name=resizer.package))
     return {"version": next(versions, "") if resizer.package else "", "pages": pages}
 
