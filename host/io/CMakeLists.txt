@@ -5,10 +5,21 @@ find_package(nlohmann_json 3 REQUIRED)
 
 add_library(tilefeed_io
   atomic_file.cpp
+  codecs/bmp.cpp
+  codecs/canvas.cpp
   codecs/formats.cpp
+  codecs/gif.cpp
   codecs/jpeg.cpp
+  codecs/pdf.cpp
   codecs/png.cpp
+  codecs/png_rows.cpp
+  codecs/pnm.cpp
+  codecs/process.cpp
   codecs/source.cpp
+  codecs/tiff.cpp
+  codecs/tiff_file.cpp
+  codecs/tiff_layout.cpp
+  codecs/webp.cpp
   decode.cpp
   npy.cpp
   orientation.cpp

@@ -26,8 +26,14 @@ struct Codec {
   bool needs_descriptor = false;  ///< It cannot read from memory.
 };
 
+extern const Codec kBmp;
+extern const Codec kGif;
 extern const Codec kJpeg;
+extern const Codec kPdf;
 extern const Codec kPng;
+extern const Codec kPnm;
+extern const Codec kTiff;
+extern const Codec kWebp;
 
 inline constexpr std::size_t kMagicBytes = 1024;
 

@@ -62,7 +62,7 @@ TEST(Decode, NamesTheCause) {
   for (const auto& bad : std::vector<std::pair<std::string, std::string>>{{"", "empty"},
                                                                           {"<html>", "not an image"},
                                                                           {"....ftypheic", "HEIC"},
-                                                                          {"%PDF-1.7", "PDF"},
+                                                                          {"%PDF-1.7", "PDF is damaged"},
                                                                           {damaged, "damaged"}}) {
     EXPECT_THAT([&] { decode_image(bytes_of(bad.first)); }, fails_with(bad.second));
   }

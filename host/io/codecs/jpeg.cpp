@@ -8,6 +8,7 @@
 // clang-format on
 
 #include "io/codec.hpp"
+#include "io/codecs/canvas.hpp"
 #include "io/codecs/error_trap.hpp"
 #include "io/orientation.hpp"
 
@@ -29,6 +30,8 @@ struct Client {
   std::array<char, 1 << 16> exif{};  ///< Its segments joined, as far as libexif reads.
   std::size_t exif_bytes = 0;
   std::string_view xmp;
+  std::string_view file;
+  std::array<char, JMSG_LENGTH_MAX> damage{};  ///< The first warning that tells of wrong pixels.
 };
 
 ErrorTrap& trap_of(j_common_ptr info) { return static_cast<Client*>(info->client_data)->trap; }
@@ -51,9 +54,34 @@ ErrorTrap& trap_of(j_common_ptr info) { return static_cast<Client*>(info->client
   }
 }
 
+/// Some cameras pad a scan with one repeated byte. Other bytes left over mean that the decoder lost its place.
+bool skipped_only_padding(const jpeg_decompress_struct& info, std::string_view file) {
+  if (info.input_scan_number == 0) return true;
+  const std::string_view read = file.substr(0, file.size() - info.src->bytes_in_buffer);
+  const std::size_t count = std::min<std::size_t>(info.err->msg_parm.i[0], read.size());
+  const std::string_view skipped = read.substr(read.size() - count);
+  return skipped.empty() || skipped.find_first_not_of(skipped.back()) == std::string_view::npos;
+}
+
 /// To libjpeg a cut-off file is only a warning. Pillow refuses that, and reads on after any other.
 void on_message(j_common_ptr info, int /*level*/) {
-  if (info->err->msg_code == JWRN_JPEG_EOF) on_error(info);
+  Client& client = *static_cast<Client*>(info->client_data);
+  switch (info->err->msg_code) {
+    case JWRN_JPEG_EOF:
+      on_error(info);
+    case JWRN_EXTRANEOUS_DATA:
+      if (skipped_only_padding(*reinterpret_cast<j_decompress_ptr>(info), client.file)) break;
+      [[fallthrough]];
+    case JWRN_ARITH_BAD_CODE:
+    case JWRN_BOGUS_PROGRESSION:
+    case JWRN_HIT_MARKER:
+    case JWRN_HUFF_BAD_CODE:
+    case JWRN_MUST_RESYNC:
+      if (client.damage[0] == '\0') info->err->format_message(info, client.damage.data());
+      break;
+    default:
+      break;
+  }
 }
 
 void on_progress(j_common_ptr info) {
@@ -93,7 +121,8 @@ struct Decompressor : Client {
   ~Decompressor() { jpeg_destroy_decompress(&info); }
 
   /// Reads up to the first scan, and gives the size.
-  Size open(std::string_view file) {
+  Size open(std::string_view bytes) {
+    file = bytes;
     info.err = jpeg_std_error(&errors);
     errors.error_exit = on_error;
     errors.emit_message = on_message;
@@ -110,10 +139,17 @@ struct Decompressor : Client {
 };
 
 std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
-  const std::string_view file = source.whole();
-  Decompressor jpeg;
-  const Size size = jpeg.open(file);
-  return {{.size = size, .orientation = find_orientation({jpeg.exif.data(), jpeg.exif_bytes}, jpeg.xmp)}};
+  // Metadata of any length precedes the size, so this tries ever longer beginnings.
+  for (std::uint64_t bytes = 1 << 14;; bytes *= 8) {
+    const std::string_view beginning = source.view(0, bytes);
+    try {
+      Decompressor jpeg;
+      const Size size = jpeg.open(beginning);
+      return {{.size = size, .orientation = find_orientation({jpeg.exif.data(), jpeg.exif_bytes}, jpeg.xmp)}};
+    } catch (const DecodeError&) {
+      if (bytes >= source.size()) throw;
+    }
+  }
 }
 
 /// Pillow takes all four samples as inverted, which is how Adobe writes them.
@@ -123,32 +159,28 @@ void cmyk_to_rgb(std::span<const std::uint8_t> cmyk, std::uint8_t* rgb) {
   }
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& /*options*/) {
-  const std::string_view file = source.whole();
+DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
   Decompressor jpeg;
-  DecodedImage image{.size = jpeg.open(file)};
-  expect_size(header, image.size);
+  expect_size(header, jpeg.open(source.whole()));
   jpeg_decompress_struct& info = jpeg.info;
   const bool gray = info.num_components == 1;
   const bool cmyk = info.num_components == 4;
   if (!gray) info.out_color_space = cmyk ? JCS_CMYK : JCS_RGB;
-  image.format = gray ? PixelFormat::gray : PixelFormat::rgb;
 
-  const std::size_t width = info.image_width;
-  const std::size_t row_bytes = gray ? width : width * 3;
-  image.pixels.resize(row_bytes * info.image_height);
-  std::vector<std::uint8_t> cmyk_row(cmyk ? width * 4 : 0);
+  Canvas canvas(header.size, gray ? 1 : 3, options);
+  std::vector<std::uint8_t> cmyk_row(cmyk ? std::size_t{4} * info.image_width : 0);
   jpeg.trap.run([&] {
     jpeg_start_decompress(&info);
     while (info.output_scanline < info.output_height) {
-      std::uint8_t* row = &image.pixels[info.output_scanline * row_bytes];
+      std::uint8_t* row = canvas.row(static_cast<int>(info.output_scanline));
       JSAMPROW target = cmyk ? cmyk_row.data() : row;
       jpeg_read_scanlines(&info, &target, 1);
       if (cmyk) cmyk_to_rgb(cmyk_row, row);
     }
     jpeg_finish_decompress(&info);
   });
-  return image;
+  canvas.note_damage(jpeg.damage.data());
+  return canvas.finish();
 }
 
 }  // namespace

@@ -1,20 +1,22 @@
-// PNG through libpng's row interface. Its `png_image` interface applies gamma, which Pillow does not.
+// PNG through libpng, with none of its transformations: they treat gamma and 16-bit gray otherwise than Pillow.
 #include <png.h>
 
 #include <charconv>
 #include <cstring>
+#include <optional>
 #include <string>
 
 #include "io/codec.hpp"
+#include "io/codecs/bytes.hpp"
+#include "io/codecs/canvas.hpp"
 #include "io/codecs/error_trap.hpp"
+#include "io/codecs/png_rows.hpp"
 #include "io/orientation.hpp"
 
 namespace tilefeed::io {
 namespace {
 
 constexpr std::size_t kSignatureBytes = 8;
-constexpr std::size_t kChunkHeadBytes = 8;  // Length and type.
-constexpr std::size_t kChunkCrcBytes = 4;
 
 /// libpng's state, whose callbacks point to it.
 struct Reader {
@@ -56,25 +58,27 @@ struct Reader {
 };
 
 struct Metadata {
-  std::string_view exif;
+  std::string exif;
   std::string file;  ///< A PNG with every text chunk ahead of the first IDAT, and ending at the head of that.
 };
 
 /// The orientation may follow the pixels, where libpng gets only by inflating them. This steps over them instead.
-Metadata gather_metadata(std::string_view file) {
-  Metadata metadata{.file = std::string(file.substr(0, kSignatureBytes))};
-  std::string_view pixels_head;
-  for (file.remove_prefix(kSignatureBytes); file.size() >= kChunkHeadBytes;) {
-    const std::size_t length = png_get_uint_32(reinterpret_cast<png_const_bytep>(file.data()));
-    const std::string_view type = file.substr(4, 4);
-    const std::string_view chunk = file.substr(0, kChunkHeadBytes + length + kChunkCrcBytes);
-    if (type == "IDAT" && pixels_head.empty()) pixels_head = file.substr(0, kChunkHeadBytes);
+Metadata gather_metadata(Source& source) {
+  Metadata metadata{.file = std::string(source.view(0, kSignatureBytes))};
+  std::string pixels_head;
+  for (std::uint64_t at = kSignatureBytes;;) {
+    const std::string head(source.view(at, kPngHeadBytes));
+    if (head.size() < kPngHeadBytes) break;
+    const std::uint64_t length = png_get_uint_32(unsigned_data(head));
+    const std::uint64_t chunk_bytes = kPngHeadBytes + length + kPngCrcBytes;
+    const std::string_view type = std::string_view(head).substr(4);
+    if (type == "IDAT" && pixels_head.empty()) pixels_head = head;
     const bool next_frame = type == "fcTL" && !pixels_head.empty();
-    if (type == "IEND" || next_frame || chunk.size() < kChunkHeadBytes + length + kChunkCrcBytes) break;
-    if (type == "eXIf") metadata.exif = chunk.substr(kChunkHeadBytes, length);
+    if (type == "IEND" || next_frame || at + chunk_bytes > source.size()) break;
+    if (type == "eXIf") metadata.exif = source.view(at + kPngHeadBytes, length);
     const bool required = pixels_head.empty() && (type == "IHDR" || type == "PLTE");
-    if (required || type == "tEXt" || type == "zTXt" || type == "iTXt") metadata.file += chunk;
-    file.remove_prefix(chunk.size());
+    if (required || type == "tEXt" || type == "zTXt" || type == "iTXt") metadata.file += source.view(at, chunk_bytes);
+    at += chunk_bytes;
   }
   metadata.file += pixels_head;
   return metadata;
@@ -102,8 +106,7 @@ std::string from_raw_profile(std::string_view text) {
 }
 
 std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
-  const std::string_view file = source.whole();
-  const Metadata metadata = gather_metadata(file);
+  const Metadata metadata = gather_metadata(source);
   Reader reader;
   const Size size = reader.open(metadata.file);
   png_textp texts = nullptr;
@@ -118,38 +121,107 @@ std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*
   return {{.size = size, .orientation = find_orientation(metadata.exif.empty() ? profile : metadata.exif, xmp)}};
 }
 
-/// Big-endian 16-bit samples to `min(sample, 255)`.
-void clip_to_bytes(std::vector<std::uint8_t>& samples) {
-  const std::size_t count = samples.size() / 2;
-  for (std::size_t at = 0; at < count; ++at) samples[at] = samples[2 * at] != 0 ? 255 : samples[2 * at + 1];
-  samples.resize(count);
+/// How a row's samples become pixels.
+struct Layout {
+  int bits = 8;
+  int channels = 1;  ///< Without alpha.
+  bool alpha = false;
+  std::optional<std::array<unsigned, 3>> clear_color;  ///< The one colour that is transparent.
+  std::optional<Palette> palette;
+};
+
+Layout layout_of(const Reader& reader) {
+  const int type = png_get_color_type(reader.png, reader.info);
+  Layout layout{.bits = png_get_bit_depth(reader.png, reader.info),
+                .channels = (type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
+                .alpha = (type & PNG_COLOR_MASK_ALPHA) != 0};
+  png_bytep alphas = nullptr;
+  int alpha_count = 0;
+  png_color_16p clear = nullptr;
+  png_get_tRNS(reader.png, reader.info, &alphas, &alpha_count, &clear);
+
+  if (type == PNG_COLOR_TYPE_PALETTE) {
+    png_colorp colors = nullptr;
+    int count = 0;
+    png_get_PLTE(reader.png, reader.info, &colors, &count);
+    layout.palette = Palette{.bits = layout.bits};
+    for (int index = 0; index < count; ++index) {
+      layout.palette->colors[index] = {.red = colors[index].red,
+                                       .green = colors[index].green,
+                                       .blue = colors[index].blue,
+                                       .alpha = index < alpha_count ? alphas[index] : png_byte{255}};
+    }
+  } else if (layout.bits < 8) {
+    layout.palette = gray_ramp(layout.bits);
+    if (clear != nullptr) layout.palette->colors[clear->gray & ((1 << layout.bits) - 1)].alpha = 0;
+  } else if (clear != nullptr) {
+    layout.clear_color = {layout.channels == 1 ? clear->gray : clear->red, clear->green, clear->blue};
+  }
+  return layout;
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& /*options*/) {
+/// Any row of whole bytes to 8-bit samples with alpha. Pillow clips 16-bit gray without alpha, and keeps the high byte
+/// of every other 16-bit kind.
+void normalise_row(const Layout& layout, const std::uint8_t* samples, Canvas& canvas, std::span<std::uint8_t> row) {
+  const int step = layout.bits / 8;
+  const bool gray16 = step == 2 && layout.channels == 1 && !layout.alpha;
+  for (auto target = row.begin(); target != row.end();) {
+    bool clear = layout.clear_color.has_value();
+    for (int channel = 0; channel < layout.channels; ++channel, samples += step) {
+      const unsigned sample = step == 2 ? png_get_uint_16(samples) : *samples;
+      clear = clear && sample == (*layout.clear_color)[channel];
+      *target++ = gray16 ? canvas.narrow_gray16(sample) : *samples;
+    }
+    *target++ = layout.alpha ? *samples : clear ? 0 : 255;
+    if (layout.alpha) samples += step;
+  }
+}
+
+void read_any_rows(Reader& reader, PngRows rows, const PutRow& put) {
+  int passes = 1;
+  reader.trap.run([&] {
+    passes = png_set_interlace_handling(reader.png);
+    png_read_update_info(reader.png, reader.info);
+  });
+  const std::size_t stride = passes == 1 ? 0 : rows.row_bytes;
+  std::vector<std::uint8_t> samples(stride * (rows.count - 1) + rows.row_bytes);
+  for (int pass = 1; pass <= passes; ++pass) {
+    for (int y = 0; y < rows.count; ++y) {
+      reader.trap.run([&] { png_read_row(reader.png, &samples[y * stride], nullptr); });
+      if (pass == passes) put(y, &samples[y * stride]);
+    }
+  }
+}
+
+DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
   const std::string_view file = source.whole();
   Reader reader;
-  DecodedImage image{.size = reader.open(file)};
-  expect_size(header, image.size);
-  png_structp png = reader.png;
-  const int color_type = png_get_color_type(png, reader.info);
-  image.format = (color_type & PNG_COLOR_MASK_COLOR) != 0 ? PixelFormat::rgb : PixelFormat::gray;
-  // Pillow clips 16-bit gray, and keeps the high byte of every other 16-bit kind.
-  const bool clip = color_type == PNG_COLOR_TYPE_GRAY && png_get_bit_depth(png, reader.info) == 16;
+  expect_size(header, reader.open(file));
+  const Layout layout = layout_of(reader);
+  Canvas canvas =
+      layout.palette ? Canvas(header.size, *layout.palette, options) : Canvas(header.size, layout.channels, options);
 
-  reader.trap.run([&] {
-    png_set_expand(png);
-    png_set_strip_alpha(png);
-    if (!clip) png_set_strip_16(png);
-    const int passes = png_set_interlace_handling(png);
-    png_read_update_info(png, reader.info);
-    const std::size_t row_bytes = png_get_rowbytes(png, reader.info);
-    image.pixels.resize(row_bytes * image.size.height);
-    for (int pass = 0; pass < passes; ++pass) {
-      for (int y = 0; y < image.size.height; ++y) png_read_row(png, &image.pixels[y * row_bytes], nullptr);
+  std::vector<std::uint8_t> normalised(canvas.row_bytes() + header.size.width);
+  const PutRow put = [&](int y, const std::uint8_t* samples) {
+    if (layout.palette) {
+      canvas.put_indices(y, samples);
+    } else if (layout.bits == 16 || layout.clear_color) {
+      normalise_row(layout, samples, canvas, normalised);
+      canvas.put_with_alpha(y, normalised.data());
+    } else if (layout.alpha) {
+      canvas.put_with_alpha(y, samples);
+    } else {
+      std::memcpy(canvas.row(y), samples, canvas.row_bytes());
     }
-  });
-  if (clip) clip_to_bytes(image.pixels);
-  return image;
+  };
+
+  const PngRows rows{.count = header.size.height,
+                     .row_bytes = png_get_rowbytes(reader.png, reader.info),
+                     .pixel_bytes = (png_get_channels(reader.png, reader.info) * layout.bits + 7) / 8};
+  const bool interlaced = png_get_interlace_type(reader.png, reader.info) != PNG_INTERLACE_NONE;
+  const std::string_view chunks = file.substr(file.size() - reader.unread.size() - kPngHeadBytes);
+  if (interlaced || !read_intact_png_rows(chunks, rows, put)) read_any_rows(reader, rows, put);
+  return canvas.finish();
 }
 
 }  // namespace

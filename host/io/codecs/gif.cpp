@@ -1,0 +1,135 @@
+// GIF through giflib: the first frame on its screen.
+#include <fmt/core.h>
+#include <gif_lib.h>
+
+#include <algorithm>
+#include <exception>
+
+#include "io/codec.hpp"
+#include "io/codecs/canvas.hpp"
+
+namespace tilefeed::io {
+namespace {
+
+/// giflib's state, which points back to it.
+class Reader {
+ public:
+  explicit Reader(Source& source) : source_(source) {}
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader() { DGifCloseFile(gif_, nullptr); }
+
+  /// Reads up to the first frame's pixels, and gives the size. Pillow widens a screen that the frame overhangs.
+  Size open() {
+    int error = 0;
+    gif_ = DGifOpen(this, on_read, &error);
+    if (gif_ == nullptr) fail(error);
+    for (GifRecordType record = UNDEFINED_RECORD_TYPE; record != IMAGE_DESC_RECORD_TYPE;) {
+      // Like Pillow, this steps over stray bytes between the records.
+      if (DGifGetRecordType(gif_, &record) == GIF_ERROR && gif_->Error != D_GIF_ERR_WRONG_RECORD) fail(gif_->Error);
+      if (record == TERMINATE_RECORD_TYPE) fail(D_GIF_ERR_NO_IMAG_DSCR);
+      if (record == EXTENSION_RECORD_TYPE) read_extension();
+    }
+    check(DGifGetImageDesc(gif_));
+    if (frame().Width < 1 || frame().Height < 1) fail(D_GIF_ERR_IMAGE_DEFECT);
+    return {.width = std::max(gif_->SWidth, frame().Left + frame().Width),
+            .height = std::max(gif_->SHeight, frame().Top + frame().Height)};
+  }
+
+  [[nodiscard]] const GifImageDesc& frame() const { return gif_->Image; }
+
+  /// The index of the screen around the frame.
+  [[nodiscard]] std::uint8_t backdrop() const { return std::max(clear_index_, 0); }
+
+  [[nodiscard]] Palette palette() const {
+    const ColorMapObject* map = frame().ColorMap != nullptr ? frame().ColorMap : gif_->SColorMap;
+    Palette palette;
+    bool identity = true;
+    for (int index = 0; map != nullptr && index < map->ColorCount; ++index) {
+      const auto [red, green, blue] = map->Colors[index];
+      palette.colors[index] = {.red = red, .green = green, .blue = blue};
+      identity = identity && red == index && green == index && blue == index;
+    }
+    if (identity) palette = gray_ramp(8);  // Pillow then takes an index as a gray, also beyond the map.
+    if (clear_index_ != NO_TRANSPARENT_COLOR) palette.colors[clear_index_].alpha = 0;
+    return palette;
+  }
+
+  void read_line(std::uint8_t* indices) { check(DGifGetLine(gif_, indices, frame().Width)); }
+
+ private:
+  void read_extension() {
+    int code = 0;
+    GifByteType* block = nullptr;
+    check(DGifGetExtension(gif_, &code, &block));
+    GraphicsControlBlock control{};
+    if (code == GRAPHICS_EXT_FUNC_CODE && block != nullptr &&
+        DGifExtensionToGCB(block[0], block + 1, &control) == GIF_OK) {
+      clear_index_ = control.TransparentColor;
+    }
+    while (block != nullptr) check(DGifGetExtensionNext(gif_, &block));
+  }
+
+  static int on_read(GifFileType* gif, GifByteType* target, int count) noexcept {
+    Reader& reader = *static_cast<Reader*>(gif->UserData);
+    try {
+      const std::string_view bytes = reader.source_.view(reader.position_, count);
+      reader.position_ += bytes.copy(reinterpret_cast<char*>(target), count);
+      if (std::ssize(bytes) == count) return count;
+      throw DecodeError("the GIF is truncated (it ends before its last pixel)");
+    } catch (...) {
+      reader.read_error_ = std::current_exception();
+      return 0;
+    }
+  }
+
+  void check(int status) const {
+    if (status == GIF_ERROR) fail(gif_->Error);
+  }
+
+  [[noreturn]] void fail(int error) const {
+    if (read_error_) std::rethrow_exception(read_error_);
+    const char* detail = GifErrorString(error);
+    throw DecodeError(fmt::format("the GIF is damaged ({})", detail != nullptr ? detail : "its pixels make no sense"));
+  }
+
+  Source& source_;
+  std::uint64_t position_ = 0;
+  std::exception_ptr read_error_;
+  GifFileType* gif_ = nullptr;
+  int clear_index_ = NO_TRANSPARENT_COLOR;
+};
+
+struct Pass {
+  int first_row = 0;
+  int step = 1;
+};
+
+std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
+  return {{.size = Reader(source).open()}};
+}
+
+DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
+  Reader reader(source);
+  expect_size(header, reader.open());
+  const GifImageDesc& frame = reader.frame();
+  Canvas canvas(header.size, reader.palette(), options);
+  std::vector<std::uint8_t> indices(header.size.width, reader.backdrop());
+  for (int y = 0; y < header.size.height; ++y) {
+    if (y < frame.Top || y >= frame.Top + frame.Height) canvas.put_indices(y, indices.data());
+  }
+  const auto passes = frame.Interlace ? std::vector<Pass>{{0, 8}, {4, 8}, {2, 4}, {1, 2}} : std::vector<Pass>(1);
+  for (const Pass pass : passes) {
+    for (int y = pass.first_row; y < frame.Height; y += pass.step) {
+      reader.read_line(&indices[frame.Left]);
+      canvas.put_indices(frame.Top + y, indices.data());
+    }
+  }
+  return canvas.finish();
+}
+
+}  // namespace
+
+const Codec kGif{.read_headers = read_headers, .read_pixels = read_pixels};
+
+}  // namespace tilefeed::io

@@ -1,0 +1,118 @@
+#include "io/codecs/png_rows.hpp"
+
+#include <libdeflate.h>
+#include <png.h>
+
+#include <cstring>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/codecs/bytes.hpp"
+
+namespace tilefeed::io {
+namespace {
+
+// A pixel is a vector. Lanes beyond its bytes hold rubbish that the next pixel overwrites, so rows need slack.
+constexpr std::size_t kSlackBytes = 8;
+using Bytes = std::uint8_t __attribute__((vector_size(8)));
+using Lanes = std::int16_t __attribute__((vector_size(16)));
+
+Lanes load(const std::uint8_t* at) {
+  Bytes bytes;
+  std::memcpy(&bytes, at, sizeof bytes);
+  return __builtin_convertvector(bytes, Lanes);
+}
+
+Lanes magnitude(Lanes value) { return value > -value ? value : -value; }
+
+Lanes paeth(Lanes left, Lanes up, Lanes corner) {
+  const Lanes from_left = magnitude(up - corner);
+  const Lanes from_up = magnitude(left - corner);
+  const Lanes from_corner = magnitude((up - corner) + (left - corner));
+  const Lanes other = from_up > from_corner ? corner : up;
+  return from_left > (from_up < from_corner ? from_up : from_corner) ? other : left;
+}
+
+template <class Predictor>
+void add_prediction(const std::uint8_t* filtered, const std::uint8_t* above, PngRows rows, std::uint8_t* row,
+                    Predictor predict) {
+  Lanes left{};
+  Lanes corner{};
+  for (std::size_t at = 0; at < rows.row_bytes; at += rows.pixel_bytes) {
+    const Lanes up = load(above + at);
+    left = (load(filtered + at) + predict(left, up, corner)) & 255;
+    corner = up;
+    const Bytes bytes = __builtin_convertvector(left, Bytes);
+    std::memcpy(row + at, &bytes, sizeof bytes);
+  }
+}
+
+/// `line` is the filter's type, then the filtered bytes.
+void unfilter(const std::uint8_t* line, const std::uint8_t* above, PngRows rows, std::uint8_t* row) {
+  const std::uint8_t* filtered = line + 1;
+  switch (*line) {
+    case PNG_FILTER_VALUE_NONE:
+      std::memcpy(row, filtered, rows.row_bytes);
+      break;
+    case PNG_FILTER_VALUE_SUB:
+      add_prediction(filtered, above, rows, row, [](Lanes left, Lanes, Lanes) { return left; });
+      break;
+    case PNG_FILTER_VALUE_UP:
+      for (std::size_t at = 0; at < rows.row_bytes; ++at) row[at] = filtered[at] + above[at];
+      break;
+    case PNG_FILTER_VALUE_AVG:
+      add_prediction(filtered, above, rows, row, [](Lanes left, Lanes up, Lanes) { return (left + up) >> 1; });
+      break;
+    default:
+      add_prediction(filtered, above, rows, row,
+                     [](Lanes left, Lanes up, Lanes corner) { return paeth(left, up, corner); });
+  }
+}
+
+/// The content of the IDAT chunks, up to one that is cut off or fails its CRC.
+std::string join_pixel_chunks(std::string_view chunks) {
+  std::string stream;
+  stream.reserve(chunks.size());
+  while (chunks.size() >= kPngHeadBytes && chunks.substr(4, 4) == "IDAT") {
+    const std::uint8_t* chunk = unsigned_data(chunks);
+    const std::size_t length = png_get_uint_32(chunk);
+    if (chunks.size() < kPngHeadBytes + length + kPngCrcBytes) break;
+    if (libdeflate_crc32(0, chunk + 4, 4 + length) != png_get_uint_32(chunk + kPngHeadBytes + length)) break;
+    stream += chunks.substr(kPngHeadBytes, length);
+    chunks.remove_prefix(kPngHeadBytes + length + kPngCrcBytes);
+  }
+  return stream;
+}
+
+bool inflate(std::string_view stream, std::uint8_t* target, std::size_t bytes) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!inflater) throw std::bad_alloc();
+  return libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), target, bytes, nullptr) ==
+         LIBDEFLATE_SUCCESS;
+}
+
+}  // namespace
+
+bool read_intact_png_rows(std::string_view chunks, PngRows rows, const PutRow& put) {
+  const std::size_t line_bytes = 1 + rows.row_bytes;
+  const std::size_t bytes = line_bytes * rows.count;
+  const auto lines = std::make_unique_for_overwrite<std::uint8_t[]>(bytes + kSlackBytes);
+  std::memset(&lines[bytes], 0, kSlackBytes);
+  if (!inflate(join_pixel_chunks(chunks), lines.get(), bytes)) return false;
+  for (std::size_t at = 0; at < bytes; at += line_bytes) {
+    if (lines[at] >= PNG_FILTER_VALUE_LAST) return false;
+  }
+
+  std::vector<std::uint8_t> above(rows.row_bytes + kSlackBytes);
+  std::vector<std::uint8_t> row(above.size());
+  for (int y = 0; y < rows.count; ++y) {
+    unfilter(&lines[y * line_bytes], above.data(), rows, row.data());
+    put(y, row.data());
+    row.swap(above);
+  }
+  return true;
+}
+
+}  // namespace tilefeed::io

@@ -1,0 +1,25 @@
+// The rows of an intact PNG, through libdeflate, which inflates much faster than the zlib under libpng.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+namespace tilefeed::io {
+
+inline constexpr std::size_t kPngHeadBytes = 8;  // A chunk's length and type.
+inline constexpr std::size_t kPngCrcBytes = 4;
+
+struct PngRows {
+  int count = 0;
+  std::size_t row_bytes = 0;
+  int pixel_bytes = 0;  ///< Rounded up.
+};
+
+using PutRow = std::function<void(int y, const std::uint8_t* samples)>;
+
+/// `chunks` starts at the first IDAT of a file that is not interlaced. If anything is amiss, this puts no row and
+/// gives false, so that libpng can tell what, or read past it.
+bool read_intact_png_rows(std::string_view chunks, PngRows rows, const PutRow& put);
+
+}  // namespace tilefeed::io

@@ -1,0 +1,69 @@
+#include "io/codecs/tiff_file.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <memory>
+
+#include "tilefeed/decode.hpp"
+
+namespace tilefeed::io {
+
+TiffFile::TiffFile(Source& source, const char* mode) : source_(source) {
+  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
+                                                                                 TIFFOpenOptionsFree);
+  if (!options) throw std::bad_alloc();
+  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
+  const auto no_write = [](thandle_t, void*, tmsize_t) -> tmsize_t { return 0; };
+  const auto no_close = [](thandle_t) { return 0; };
+  const auto size = [](thandle_t self) -> toff_t { return static_cast<TiffFile*>(self)->source_.size(); };
+  tiff_ = TIFFClientOpenExt("TIFF", mode, this, on_read, no_write, on_seek, no_close, size, nullptr, nullptr,
+                            options.get());
+  if (tiff_ == nullptr) throw DecodeError(failure());
+}
+
+void TiffFile::forget_problems() {
+  problem_[0] = '\0';
+  passed_end_ = false;
+}
+
+std::string TiffFile::failure() const {
+  return fmt::format("the TIFF is {} ({})", passed_end_ ? "truncated" : "damaged",
+                     problem().empty() ? "it cannot be read" : problem());
+}
+
+void TiffFile::fail_in_block(std::uint32_t block) {
+  if (TIFFGetStrileOffset(tiff_, block) + TIFFGetStrileByteCount(tiff_, block) > source_.size()) passed_end_ = true;
+  throw DecodeError(failure());
+}
+
+tmsize_t TiffFile::on_read(thandle_t self, void* target, tmsize_t count) {
+  TiffFile& file = *static_cast<TiffFile*>(self);
+  const auto got = static_cast<tmsize_t>(
+      file.source_.copy(file.position_, {static_cast<char*>(target), static_cast<std::size_t>(count)}));
+  file.position_ += got;
+  if (got < count) file.passed_end_ = true;
+  return got;
+}
+
+toff_t TiffFile::on_seek(thandle_t self, toff_t offset, int origin) {
+  TiffFile& file = *static_cast<TiffFile*>(self);
+  file.position_ = offset + (origin == SEEK_CUR ? file.position_ : origin == SEEK_END ? file.source_.size() : 0);
+  return file.position_;
+}
+
+int TiffFile::on_error(TIFF* /*tiff*/, void* self, const char* /*module*/, const char* format, va_list arguments) {
+  auto& problem = static_cast<TiffFile*>(self)->problem_;
+  if (problem[0] == '\0') static_cast<void>(std::vsnprintf(problem.data(), problem.size(), format, arguments));
+  return 1;  // The process-wide handler, which prints, is not called.
+}
+
+/// Most warnings are about tags. Those of these decoders are about pixels.
+int TiffFile::on_warning(TIFF* tiff, void* self, const char* module, const char* format, va_list arguments) {
+  const std::string_view name = module != nullptr ? module : "";
+  const bool pixels = name.starts_with("Fax") || name == "JPEGLib" || name == "PackBitsDecode";
+  return pixels ? on_error(tiff, self, module, format, arguments) : 1;
+}
+
+}  // namespace tilefeed::io

@@ -1,0 +1,35 @@
+// What a TIFF page's samples mean.
+#pragma once
+
+#include <optional>
+
+#include "io/codecs/canvas.hpp"
+#include "io/codecs/tiff_file.hpp"
+
+namespace tilefeed::io {
+
+struct TiffLayout {
+  enum class Alpha { none, straight, premultiplied };
+
+  Size size;
+  int bits = 8;     ///< Of a sample.
+  int samples = 1;  ///< Of a pixel, with the extra ones.
+  int colors = 1;   ///< 1 for gray or a palette, 3 for RGB, 4 for CMYK.
+  Alpha alpha = Alpha::none;
+  std::optional<Palette> palette;
+  bool planar = false;
+  bool ycbcr = false;  ///< libtiff converts it: in the JPEG decoder, or else in its RGBA interface.
+  bool jpeg = false;
+
+  [[nodiscard]] int channels() const { return colors == 1 ? 1 : 3; }
+  /// A stored row is a row of pixels.
+  [[nodiscard]] bool is_plain() const { return bits == 8 && samples == channels() && !palette; }
+};
+
+/// Of the current directory. Throws a DecodeError that names the kind, unless it gives Pillow's pixels.
+TiffLayout read_tiff_layout(const TiffFile& file);
+
+/// Converts a row of interleaved samples, in this machine's byte order. It may overwrite them.
+void put_tiff_row(const TiffLayout& layout, std::uint8_t* samples, int y, Canvas& canvas);
+
+}  // namespace tilefeed::io
