@@ -1,4 +1,5 @@
 // The CUDA API in a build without nvcc: every way in throws, so callers need no #ifdef.
+#include "cuda/runtime/output_slots.hpp"
 #include "tilefeed/compare.hpp"
 #include "tilefeed/cuda.hpp"
 
@@ -34,6 +35,8 @@ void CudaPreprocessor::run(const Plan&, std::span<const ImageView>, std::span<st
   unavailable();
 }
 CudaPlan CudaPreprocessor::prepare(const Plan&, CUstream_st*) { unavailable(); }
+
+std::unique_ptr<detail::OutputSlots> detail::make_device_slots(int, CUstream_st*) { unavailable(); }
 
 Comparison compare_on_device(const Plan&, std::span<const std::byte>, std::span<const std::byte>, CUstream_st*) {
   unavailable();

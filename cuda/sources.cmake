@@ -21,6 +21,7 @@ target_sources(tilefeed PRIVATE
   cuda/runtime/engine.cpp
   cuda/runtime/gpu.cpp
   cuda/runtime/handles.cpp
+  cuda/runtime/output_slots.cpp
   cuda/runtime/prepared_plan.cpp
   cuda/runtime/staging.cpp)
 # The values' formulas need denormals and every rounding, whatever flags a parent project sets.

@@ -8,21 +8,30 @@
 
 #include "cli/backend.hpp"
 #include "cli/model.hpp"
+#include "cli/page.hpp"
 
 namespace tilefeed::cli {
 
 struct PreprocessCommand {
   std::vector<std::string> files;
   ModelOptions model;
+  InputOptions input;
   Device device = Device::automatic;
   std::string output;
+  std::optional<std::string> format;  ///< The extension of the files in a folder.
+  int threads = 0;
+  bool keep_going = false;
+  bool skip_existing = false;
+  std::size_t max_page_bytes = BatchOptions().max_page_bytes;
+  std::size_t max_output_bytes = std::size_t{1} << 40;
 
   void run(std::ostream& out) const;
 };
 
 struct PlanCommand {
-  std::vector<std::string> inputs;  ///< Files, or sizes as WxH.
+  std::vector<std::string> inputs;  ///< Files, folders, or sizes as WxH.
   ModelOptions model;
+  InputOptions input;
   bool json = false;
 
   void run(std::ostream& out) const;

@@ -4,6 +4,8 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "io/temporary_name.hpp"
 #include "tilefeed/version.hpp"
 
 namespace tilefeed::cli {
@@ -64,20 +66,62 @@ void add_batch_options(CLI::App& app, ModelOptions& model) {
       ->needs(padded);
 }
 
+void add_input_options(CLI::App& app, InputOptions& input) {
+  const auto choose_pages = [&input](const std::string& text) {
+    try {
+      input.pages = parse_page_ranges(text);
+    } catch (const std::invalid_argument& error) {
+      throw CLI::ValidationError("--pages", error.what());
+    }
+  };
+  app.add_option_function<std::string>("--pages", choose_pages,
+                                       "The pages of each file, as in 1-3,7,10- (default: all)");
+  DecodeOptions& decode = input.decode;
+  app.add_option("--dpi", decode.dpi, "The resolution at which a PDF is rendered")->capture_default_str();
+  add_choice(app, "--background", decode.white_background, {{"drop", false}, {"white", true}},
+             "Drop alpha, as Hugging Face does, or blend transparent pixels onto white");
+  add_choice(app, "--gray16", decode.scale_gray16, {{"clip", false}, {"scale", true}},
+             "Clip 16-bit gray at 255, as Hugging Face does, or scale it to 8 bits");
+  add_choice(app, "--orientation", decode.turn_upright, {{"apply", true}, {"ignore", false}},
+             "Turn an image by its orientation tag, as Hugging Face's load_image does, or leave it as stored");
+  app.add_option("--max-image-pixels", decode.max_pixels, "Refuse a larger page from its header")
+      ->check(CLI::Range(std::int64_t{1}, std::int64_t{kMaxSide} * kMaxSide).description(""))
+      ->capture_default_str();
+}
+
+void add_size_limit(CLI::App& app, const std::string& flag, std::size_t& bytes, const std::string& help) {
+  app.add_option(flag, bytes, help)
+      ->check(CLI::Range(0.0, 0x1p62).description(""))
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+      ->type_name("SIZE");
+}
+
 void add_options(CLI::App& app, PreprocessCommand& command) {
-  app.add_option("FILE", command.files, "PNG or JPEG images")->required();
-  app.add_option("-o,--output", command.output, "The .safetensors or .npy file to write")->required();
+  app.add_option("FILE", command.files, "Images, documents, or folders of them")->required();
+  app.add_option("-o,--output", command.output, "A .safetensors or .npy file, or DIR/ for one file a page")->required();
+  app.add_option("--format", command.format, "Of the files in DIR/ (default: safetensors)")
+      ->check(CLI::IsMember({"safetensors", "npy"}));
   add_choice(
       app, "--device", command.device,
       {{"auto", Device::automatic}, {"cpu", Device::cpu}, {"cuda", Device::cuda}, {"reference", Device::reference}},
       "Where to run; auto takes the GPU if there is one");
+  app.add_option("--threads", command.threads, "How many pages are worked on at once (default: one for each CPU)")
+      ->check(CLI::Range(0, 4096).description(""));
   add_batch_options(app, command.model);
+  app.add_flag("--keep-going", command.keep_going, "Leave out bad files and pages, list them, and exit with 1")
+      ->excludes("--samples");
+  app.add_flag("--skip-existing", command.skip_existing,
+               "Keep outputs made from the same source with the same settings");
+  add_input_options(app, command.input);
+  add_size_limit(app, "--max-page-bytes", command.max_page_bytes, "Refuse a page with a larger tensor (default: 4GiB)");
+  add_size_limit(app, "--max-output-bytes", command.max_output_bytes, "Refuse a larger output file (default: 1TiB)");
 }
 
 void add_options(CLI::App& app, PlanCommand& command) {
-  app.add_option("INPUT", command.inputs, "PNG or JPEG images, or sizes as WxH")->required();
+  app.add_option("INPUT", command.inputs, "Images, documents, folders of them, or sizes as WxH")->required();
   app.add_flag("--json", command.json, "One JSON object a line");
   add_padded_flag(app, command.model);
+  add_input_options(app, command.input);
 }
 
 void add_options(CLI::App& app, CompareCommand& command) {
@@ -129,12 +173,13 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // Past `ulimit -f` a write then fails and is cleaned up after, as on a full disk.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  tilefeed::io::remove_temporaries_on_signals();
   try {
     return tilefeed::cli::run(argc, argv);
   } catch (const std::bad_alloc&) {
     std::cerr << "tilefeed: out of memory\n";
   } catch (const std::exception& error) {
-    std::cerr << "tilefeed: " << error.what() << '\n';
+    tilefeed::cli::say(error.what());
   }
   return tilefeed::cli::kFailure;
 }

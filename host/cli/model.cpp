@@ -42,9 +42,13 @@ Model::Model(const ModelOptions& options) : recipe_(recipe_for(options)), output
 
 Plan Model::plan(std::span<const Size> sizes) const { return make_plan(recipe_, sizes, output_); }
 
+Plan Model::plan_alone(Size size) const {
+  return make_plan(recipe_, {&size, 1}, {.dtype = output_.dtype, .layout = output_.layout, .padded = output_.padded});
+}
+
 Plan Model::plan(const std::string& name, Size size) const {
   try {
-    return make_plan(recipe_, {&size, 1}, {.dtype = output_.dtype, .layout = output_.layout, .padded = output_.padded});
+    return plan_alone(size);
   } catch (const std::invalid_argument& error) {
     detail::refuse("{}: {}", name, error.what());
   }

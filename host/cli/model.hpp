@@ -29,7 +29,9 @@ class Model {
   /// Those in effect, as indented JSON.
   [[nodiscard]] std::string settings() const;
   [[nodiscard]] Plan plan(std::span<const Size> sizes) const;
-  /// For one image. A refusal carries `name`.
+  /// For one image, as a sample of its own.
+  [[nodiscard]] Plan plan_alone(Size size) const;
+  /// The same, but a refusal carries `name`.
   [[nodiscard]] Plan plan(const std::string& name, Size size) const;
 
  private:

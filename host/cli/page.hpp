@@ -1,34 +1,34 @@
+// The commands' input pages.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/model.hpp"
-#include "tilefeed/decode.hpp"
+#include "io/batches/page_list.hpp"
 
 namespace tilefeed::cli {
 
-/// One input image, whose size is known before its pixels are needed.
-class Page {
- public:
-  /// @throws DecodeError
-  explicit Page(std::string path);
+/// The flags that decide which pages are read, and how.
+struct InputOptions {
+  DecodeOptions decode;
+  std::vector<PageRange> pages;
+};
 
-  [[nodiscard]] const std::string& name() const { return path_; }
-  [[nodiscard]] Size size() const { return size_; }
-  /// Call it once.
-  /// @throws DecodeError
-  [[nodiscard]] DecodedImage take_pixels();
+/// "1-3,7,10-".
+/// @throws std::invalid_argument
+std::vector<PageRange> parse_page_ranges(std::string_view text);
 
- private:
-  std::string path_;
-  Size size_;
-  std::optional<DecodedImage> piped_;  ///< A pipe can be read only once, so it is decoded at the start.
+/// With the page's name, and the flag that is the remedy.
+std::string describe(const io::InputPage& page, const DecodeWarning& warning);
+
+struct Page : io::InputPage {
+  /// `decode`, with the warnings on standard error.
+  [[nodiscard]] DecodedImage take_pixels() const;
 };
 
 /// Reads every header, so that a missing or foreign file stops a command before its work starts.
-std::vector<Page> open_pages(const std::vector<std::string>& paths);
+std::vector<Page> open_pages(const std::vector<std::string>& paths, const InputOptions& options = {});
 
 /// One plan for all the pages. If the model refuses one of them, the message has its name.
 Plan plan_pages(const Model& model, std::span<const Page> pages);

@@ -3,8 +3,8 @@
 #include <ostream>
 
 #include "cli/commands.hpp"
+#include "cli/terminal.hpp"
 #include "plan/error.hpp"
-#include "tilefeed/decode.hpp"
 
 namespace tilefeed::cli {
 namespace {
@@ -14,10 +14,10 @@ bool is_digits(std::string_view text) {
 }
 
 /// WxH is always a size, whatever the folder holds. A file of such a name is ./WxH.
-Size size_of(std::string_view input) {
+std::optional<Size> size_of(std::string_view input) {
   const std::size_t cross = input.find_first_of("xX");
   if (cross == std::string_view::npos || !is_digits(input.substr(0, cross)) || !is_digits(input.substr(cross + 1))) {
-    return read_image_size(input);
+    return std::nullopt;
   }
   const auto side = [input](std::string_view digits) {
     int value = 0;  // Stays 0 if the number overflows.
@@ -25,10 +25,11 @@ Size size_of(std::string_view input) {
     if (value < 1 || value > kMaxSide) detail::refuse("{}: each side must be from 1 to {}", input, kMaxSide);
     return value;
   };
-  return {.width = side(input.substr(0, cross)), .height = side(input.substr(cross + 1))};
+  return Size{.width = side(input.substr(0, cross)), .height = side(input.substr(cross + 1))};
 }
 
-std::string as_json(const std::string& input, const Plan& plan) {
+/// `page` is 0 for a size.
+std::string as_json(const std::string& input, int page, const Plan& plan) {
   const ImageInfo& info = plan.images().front();
   nlohmann::ordered_json line{
       {"input", input},
@@ -44,6 +45,7 @@ std::string as_json(const std::string& input, const Plan& plan) {
       {"tokens", info.tokens == 0 ? nlohmann::ordered_json() : nlohmann::ordered_json(info.tokens)},
       {"bytes", info.bytes},
       {"shape", plan.shape()}};
+  if (page != 0) line["page"] = page;
   for (const SideOutput& side : plan.side_outputs()) {
     if (side.name == "pixel_attention_mask" || side.name == "tile_offsets") continue;
     if (side.shape.size() == 1) {
@@ -69,9 +71,16 @@ std::string as_text(const std::string& input, const ImageInfo& info) {
 void PlanCommand::run(std::ostream& out) const {
   const Model planner(model);
   std::string lines;  // Held back, so that a bad input leaves no partial answer in a pipe.
-  for (const std::string& input : inputs) {
-    const Plan plan = planner.plan(input, size_of(input));
-    lines.append(json ? as_json(input, plan) : as_text(input, plan.images().front())).push_back('\n');
+  const auto add = [&](const std::string& name, const std::string& source, int page, Size size) {
+    const Plan plan = planner.plan(name, size);
+    lines.append(json ? as_json(source, page, plan) : as_text(printable(name), plan.images().front())).push_back('\n');
+  };
+  for (const std::string& argument : inputs) {
+    if (const std::optional<Size> size = size_of(argument)) {
+      add(argument, argument, 0, *size);
+      continue;
+    }
+    for (const Page& page : open_pages({argument}, input)) add(page.name(), page.source(), page.number(), page.size());
   }
   out << lines;
 }

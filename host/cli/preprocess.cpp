@@ -1,35 +1,232 @@
+// Each thread takes a page all the way from its file to the output, so no stage waits for another. The main thread
+// takes the results in order: it reports them, and gives finished files their names.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <ostream>
 
 #include "cli/commands.hpp"
-#include "cli/page.hpp"
+#include "cli/records.hpp"
+#include "cli/terminal.hpp"
+#include "io/batches/host_buffer.hpp"
+#include "io/batches/ordered_pool.hpp"
 #include "io/tensor_writer.hpp"
 #include "plan/batch.hpp"
+#include "plan/error.hpp"
 
 namespace tilefeed::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What the pages under way may take together, in pixels and tensors. One page may always run.
+constexpr std::size_t kWorkingBytes = std::size_t{2} << 30;
+/// A thread gives a larger buffer back after its page.
+constexpr std::size_t kKeptBufferBytes = std::size_t{128} << 20;
+
+std::string counted(std::size_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+struct PageResult {
+  std::vector<DecodeWarning> warnings;
+  std::unique_ptr<io::TensorWriter> own_file;  ///< Finished, but not committed.
+  bool skipped = false;
+  std::string note;
+};
+
+class Run {
+ public:
+  explicit Run(const PreprocessCommand& command)
+      : command_(command),
+        model_(command.model),
+        list_(io::list_pages({command.files.begin(), command.files.end()}, list_options())),
+        records_(list_.pages, command.model, command.input.decode),
+        threads_(std::clamp<int>(std::ssize(list_.pages), 1, io::thread_count(command.threads))),
+        backend_(open_backend(command.device, io::thread_count(command.threads) / threads_)),
+        buffers_(threads_) {
+    for (const std::string& note : list_.notes) say(note);
+    for (const BatchFailure& failure : list_.failures) say(failure.message);
+  }
+
+  /// Each returns its line for standard output.
+  std::string write_folder();
+  std::string write_file();
+
+  [[nodiscard]] const io::PageList& list() const { return list_; }
+
+ private:
+  using Work = io::OrderedPool<PageResult>::Work;
+
+  [[nodiscard]] io::ListOptions list_options() const {
+    return {.decode = command_.input.decode,
+            .pages = command_.input.pages,
+            .threads = command_.threads,
+            .keep_going = command_.keep_going,
+            .check = [this](Size size) { io::check_page_bytes(model_.plan_alone(size), command_.max_page_bytes); }};
+  }
+
+  [[nodiscard]] io::TensorFile checked_file(const fs::path& path, const Plan& plan, const Record& record) const;
+  /// Whether `--skip-existing` leaves the file as it is. Otherwise sets `note` if a file is in its place.
+  bool is_done(const io::TensorFile& file, const Record& record, std::string& note) const;
+  void compute(const Plan& plan, const DecodedImage& image, int thread, io::TensorWriter& writer, std::size_t offset);
+  /// Moves the pages that fail from the list to its failures, and returns how many were skipped.
+  std::size_t for_each_page(const std::vector<std::size_t>& output_bytes, const Work& work, bool warn = true);
+
+  const PreprocessCommand& command_;
+  const Model model_;
+  io::PageList list_;
+  Records records_;
+  const int threads_;
+  const Backend backend_;
+  std::vector<io::HostBuffer> buffers_;  ///< One for each thread.
+  std::atomic<bool> a_page_failed_ = false;
+};
+
+io::TensorFile Run::checked_file(const fs::path& path, const Plan& plan, const Record& record) const {
+  io::TensorFile file(path, plan, record.json);
+  if (file.bytes() > command_.max_output_bytes) {
+    detail::refuse("{} would be too large: {} bytes, and --max-output-bytes is {}", path.string(), file.bytes(),
+                   command_.max_output_bytes);
+  }
+  return file;
+}
+
+bool Run::is_done(const io::TensorFile& file, const Record& record, std::string& note) const {
+  if (!command_.skip_existing || !fs::exists(file.path())) return false;
+  if (record.identifies_sources && file.is_written()) return true;
+  note = file.path().string() + " was not made from this source with these settings, so it is written again";
+  return false;
+}
+
+void Run::compute(const Plan& plan, const DecodedImage& image, int thread, io::TensorWriter& writer,
+                  std::size_t offset) {
+  const ImageView view = image.view();
+  const std::span<std::byte> tensor = buffers_[thread].first(plan.output_bytes());
+  backend_.run(plan, {&view, 1}, tensor);
+  writer.write(offset, tensor);
+  if (tensor.size() > kKeptBufferBytes) buffers_[thread] = {};
+}
+
+std::size_t Run::for_each_page(const std::vector<std::size_t>& output_bytes, const Work& work, bool warn) {
+  std::vector<io::InputPage> good;
+  std::size_t skipped = 0;
+  a_page_failed_ = false;
+  {
+    // Each result may hold two open files, and a process often has 1024.
+    const io::PoolLimits limits{threads_, std::min<std::size_t>(std::size_t{4} * threads_, 128), kWorkingBytes};
+    io::OrderedPool<PageResult> pool(list_.pages.size(), limits, work,
+                                     [&](std::size_t i) { return list_.pages[i].pixel_bytes() + output_bytes[i]; });
+    Progress progress(list_.pages.size());
+    for (const io::InputPage& page : list_.pages) {
+      PageResult result;
+      try {
+        result = pool.take();
+        good.push_back(page);
+      } catch (const DecodeError& error) {
+        if (!command_.keep_going) throw;
+        a_page_failed_ = true;
+        list_.failures.push_back(page.failure(error.what()));
+        progress.say(error.what());
+      }
+      if (!result.note.empty()) progress.say(result.note);
+      for (const DecodeWarning& warning : result.warnings) {
+        if (warn) progress.say(describe(page, warning));
+      }
+      if (result.own_file) result.own_file->commit();
+      if (result.skipped) ++skipped;
+      progress.advance(result.skipped);
+    }
+  }
+  list_.pages = std::move(good);
+  return skipped;
+}
+
+std::string Run::write_folder() {
+  const fs::path folder = command_.output;
+  const std::vector<std::string> names = output_names(list_.pages);
+  const auto path_of = [&](std::size_t i) {
+    return folder / (names[i] + '.' + command_.format.value_or("safetensors"));
+  };
+  std::vector<std::size_t> output_bytes;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    // What can be refused is refused before anything is written.
+    const Plan plan = model_.plan_alone(list_.pages[i].size());
+    static_cast<void>(checked_file(path_of(i), plan, {"{}"}));
+    output_bytes.push_back(plan.output_bytes());
+  }
+  if (std::error_code error; !fs::create_directories(folder, error) && error) {
+    throw std::system_error(error, "cannot make the folder " + command_.output);
+  }
+
+  const std::size_t skipped = for_each_page(output_bytes, [&](std::size_t i, int thread) {
+    const io::InputPage& page = list_.pages[i];
+    const Plan plan = model_.plan_alone(page.size());
+    const Record record = records_.of({&page, 1});
+    io::TensorFile file = checked_file(path_of(i), plan, record);
+    PageResult result;
+    result.skipped = is_done(file, record, result.note);
+    if (result.skipped) return result;
+    DecodedImage image = page.decode();
+    result.own_file = std::make_unique<io::TensorWriter>(std::move(file));
+    compute(plan, image, thread, *result.own_file, 0);
+    result.own_file->finish();
+    result.warnings = std::move(image.warnings);
+    return result;
+  });
+  return fmt::format("{}: {} written{}, on {}", command_.output, counted(list_.pages.size() - skipped, "page"),
+                     skipped == 0 ? "" : fmt::format(", {} already there", skipped), backend_.name);
+}
+
+std::string Run::write_file() {
+  // A page that fails changes the shape, the offsets and the padding of the rest. So that pass only goes on decoding,
+  // to find every bad page, and a second pass writes the others.
+  for (bool first_pass = true; !list_.pages.empty(); first_pass = false) {
+    std::vector<Size> sizes;
+    for (const io::InputPage& page : list_.pages) sizes.push_back(page.size());
+    const Plan whole = model_.plan(sizes);
+    io::check_page_bytes(whole, command_.max_page_bytes);
+    const Record record = records_.of(list_.pages);
+    io::TensorFile file = checked_file(command_.output, whole, record);
+    const std::string summary = fmt::format("{}: pixel_values [{}] from {}", command_.output,
+                                            fmt::join(whole.shape(), ", "), counted(sizes.size(), "page"));
+    std::string note;
+    if (is_done(file, record, note)) return summary + ", already there";
+    if (!note.empty() && first_pass) say(note);
+
+    io::TensorWriter writer(std::move(file));
+    std::vector<std::size_t> output_bytes;
+    for (const ImageInfo& image : whole.images()) output_bytes.push_back(image.bytes);
+    const auto work = [&](std::size_t i, int thread) {
+      DecodedImage image = list_.pages[i].decode();
+      if (!a_page_failed_) compute(detail::part_of(whole, i), image, thread, writer, whole.images()[i].offset_bytes);
+      return PageResult{.warnings = std::move(image.warnings)};
+    };
+    for_each_page(output_bytes, work, first_pass);
+    if (a_page_failed_) continue;
+    writer.commit();
+    return fmt::format("{}, on {}", summary, backend_.name);
+  }
+  return command_.output + ": not written, since no page is left";
+}
+
+}  // namespace
 
 void PreprocessCommand::run(std::ostream& out) const {
-  const Model planner(model);
-  std::vector<Page> pages = open_pages(files);
-  const Plan whole = plan_pages(planner, pages);
-  io::TensorWriter writer(output, whole);
-  const Backend backend = open_backend(device);
+  std::error_code reported_by_the_writer;
+  const bool to_folder = output.ends_with('/') || fs::is_directory(output, reported_by_the_writer);
+  if (to_folder && !model.output.images_per_sample.empty()) detail::refuse("--samples needs a single output file");
+  if (!to_folder && format) detail::refuse("--format is for -o DIR/; a single file's extension gives its format");
 
-  // A batch's output is its images' outputs end to end, so memory need hold only one.
-  std::vector<std::byte> tensor;
-  for (std::size_t i = 0; i < pages.size(); ++i) {
-    const Plan plan = detail::part_of(whole, i);
-    const DecodedImage image = pages[i].take_pixels();
-    const ImageView view = image.view();
-    tensor.resize(plan.output_bytes());
-    backend.run(plan, {&view, 1}, tensor);
-    writer.append(tensor);
+  Run run(*this);
+  out << printable(to_folder ? run.write_folder() : run.write_file()) << '\n' << std::flush;
+  const std::vector<BatchFailure>& failures = run.list().failures;
+  if (failures.empty()) return;
+  for (const auto& [source, number, message] : failures) {
+    say(fmt::format("failed: {}{}", source.string(), number == 0 ? "" : fmt::format(", page {}", number)));
   }
-  writer.commit();
-  out << fmt::format("{}: pixel_values [{}] from {} image{}, on {}\n", output, fmt::join(whole.shape(), ", "),
-                     pages.size(), pages.size() == 1 ? "" : "s", backend.name);
+  throw std::runtime_error(
+      fmt::format("{}, and {} done", counted(failures.size(), "failure"), counted(run.list().pages.size(), "page")));
 }
 
 }  // namespace tilefeed::cli

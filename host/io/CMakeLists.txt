@@ -5,6 +5,9 @@ find_package(nlohmann_json 3 REQUIRED)
 
 add_library(tilefeed_io
   atomic_file.cpp
+  batches/batch_stream.cpp
+  batches/folders.cpp
+  batches/page_list.cpp
   codecs/bmp.cpp
   codecs/canvas.cpp
   codecs/formats.cpp
@@ -24,10 +27,11 @@ add_library(tilefeed_io
   npy.cpp
   orientation.cpp
   safetensors.cpp
+  temporary_name.cpp
   tensor_writer.cpp)
 add_library(tilefeed::io ALIAS tilefeed_io)
 target_link_libraries(tilefeed_io
   PUBLIC tilefeed
   PRIVATE $<BUILD_INTERFACE:tilefeed_internal> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-          fmt::fmt ${tilefeed_codecs})
+          fmt::fmt Threads::Threads ${tilefeed_codecs})
 set_target_properties(tilefeed_io PROPERTIES EXPORT_NAME io POSITION_INDEPENDENT_CODE ON)

@@ -24,7 +24,7 @@ const char* descriptor(DType dtype) {
 
 }  // namespace
 
-Envelope npy_envelope(const Plan& plan) {
+Envelope npy_envelope(const Plan& plan, const std::string& record) {
   constexpr std::string_view kMagic{"\x93NUMPY\x01\x00", 8};
   constexpr std::size_t kAlignment = 64;
   std::string header =
@@ -33,7 +33,8 @@ Envelope npy_envelope(const Plan& plan) {
   const std::size_t unpadded = kMagic.size() + sizeof(std::uint16_t) + header.size() + 1;
   header.append((kAlignment - unpadded % kAlignment) % kAlignment, ' ').push_back('\n');
   const auto length = static_cast<std::uint16_t>(header.size());
-  return {.header = std::string(kMagic).append(reinterpret_cast<const char*>(&length), sizeof length).append(header)};
+  return {.header = std::string(kMagic).append(reinterpret_cast<const char*>(&length), sizeof length).append(header),
+          .companion = record + '\n'};
 }
 
 }  // namespace tilefeed::io

@@ -24,7 +24,7 @@ const char* dtype_name(SideType type) { return type == SideType::i64 ? "I64" : t
 
 }  // namespace
 
-Envelope safetensors_envelope(const Plan& plan) {
+Envelope safetensors_envelope(const Plan& plan, const std::string& record) {
   // The format allows no gaps. With the widest elements first, every tensor is aligned when the file is mapped.
   std::vector<SideOutput> sides = plan.side_outputs();
   std::ranges::stable_sort(sides, std::greater{}, [](const SideOutput& side) { return element_bytes(side.type); });
@@ -44,8 +44,17 @@ Envelope safetensors_envelope(const Plan& plan) {
   describe("pixel_values", dtype_name(plan.dtype()), plan.shape(), plan.output_bytes());
   for (const SideOutput& side : envelope.after) describe(side.name, dtype_name(side.type), side.shape, side.bytes());
 
+  // Metadata holds only strings.
+  const nlohmann::json entries = nlohmann::json::parse(record);
+  for (const auto& entry : entries.items()) {
+    const nlohmann::json& value = entry.value();
+    tensors["__metadata__"][entry.key()] = value.is_string() ? value.get<std::string>() : value.dump();
+  }
+
   std::string json = tensors.dump();
   json.resize((json.size() + 7) / 8 * 8, ' ');
+  constexpr std::size_t kMaxHeaderBytes = 100'000'000;
+  if (json.size() > kMaxHeaderBytes) throw std::invalid_argument("too many pages for one header; write to a folder");
   const std::uint64_t length = json.size();
   envelope.header = std::string(reinterpret_cast<const char*>(&length), sizeof length) + json;
   return envelope;

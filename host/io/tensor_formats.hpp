@@ -16,12 +16,15 @@ struct Envelope {
   std::string header;
   std::vector<SideOutput> before;
   std::vector<SideOutput> after;
+  std::string companion;  ///< A second file, for a format with no room for the record.
 };
 
-Envelope safetensors_envelope(const Plan& plan);
+/// `record` is a JSON object.
+/// @throws std::invalid_argument if the header is more than readers take.
+Envelope safetensors_envelope(const Plan& plan, const std::string& record);
 
 /// Format 1.0, which holds one tensor.
 /// @throws std::invalid_argument for bf16, which NumPy lacks.
-Envelope npy_envelope(const Plan& plan);
+Envelope npy_envelope(const Plan& plan, const std::string& record);
 
 }  // namespace tilefeed::io

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
+#include <optional>
 #include <span>
-#include <vector>
+#include <string>
 
 #include "io/atomic_file.hpp"
 #include "io/tensor_formats.hpp"
@@ -10,26 +12,49 @@
 
 namespace tilefeed::io {
 
+/// All of a tensor file but the plan's output.
+class TensorFile {
+ public:
+  /// The extension of `path` gives the format. `record` is a JSON object that says what the tensor was made from: the
+  /// metadata of a .safetensors file, and the content of PATH.json beside a .npy file.
+  /// @throws std::invalid_argument if the extension names no format, or one that cannot hold the plan's output.
+  TensorFile(std::filesystem::path path, const Plan& plan, const std::string& record);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  /// Whether the file is there, with this header, record and length.
+  [[nodiscard]] bool is_written() const;
+
+ private:
+  friend class TensorWriter;
+  [[nodiscard]] std::filesystem::path companion_path() const { return path_.string() + ".json"; }
+
+  std::filesystem::path path_;
+  Envelope envelope_;
+  std::size_t output_offset_;
+  std::size_t output_bytes_;
+  std::size_t bytes_;
+};
+
 /// Writes a plan's output to a tensor file piece by piece, so that it need never be in memory at once.
 /// The file appears at `commit`, or not at all.
 class TensorWriter {
  public:
-  /// The extension of `path` gives the format.
-  /// @throws std::invalid_argument if it names none, or one that cannot hold the plan's output.
-  TensorWriter(const std::filesystem::path& path, const Plan& plan);
+  explicit TensorWriter(TensorFile file);
 
-  /// The next bytes of `pixel_values`.
-  void append(std::span<const std::byte> bytes);
-  /// @throws std::logic_error unless exactly the plan's output has been appended.
+  /// Bytes of `pixel_values`, in any order. Several threads may call it at once.
+  void write(std::size_t offset, std::span<const std::byte> bytes);
+  /// Writes the rest, and waits for the disk. That is the slow part of `commit`, which does it if need be.
+  /// @throws std::logic_error unless as many bytes were written as the plan's output has.
+  void finish();
   void commit();
 
  private:
-  TensorWriter(const std::filesystem::path& path, Envelope envelope, std::size_t output_bytes);
-
+  const TensorFile layout_;
   AtomicFile file_;
-  std::vector<SideOutput> after_;
-  std::size_t output_bytes_;
-  std::size_t appended_bytes_ = 0;
+  std::optional<AtomicFile> companion_;
+  std::atomic<std::size_t> written_bytes_ = 0;
+  bool finished_ = false;
 };
 
 }  // namespace tilefeed::io

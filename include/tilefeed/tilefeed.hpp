@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tilefeed/argus.hpp"
+#include "tilefeed/batches.hpp"
 #include "tilefeed/compare.hpp"
 #include "tilefeed/cpu.hpp"
 #include "tilefeed/cuda.hpp"

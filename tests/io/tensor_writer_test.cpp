@@ -19,9 +19,9 @@ class TensorWriter : public testing::Test {
 };
 
 TEST_F(TensorWriter, WritesWhatNumpySaves) {
-  io::TensorWriter writer(path, plan);
-  writer.append(bytes.first(5));
-  writer.append(bytes.subspan(5));
+  io::TensorWriter writer({path, plan, "{}"});
+  writer.write(5, bytes.subspan(5));
+  writer.write(0, bytes.first(5));
   EXPECT_FALSE(fs::exists(path));
   writer.commit();
 
@@ -29,13 +29,14 @@ TEST_F(TensorWriter, WritesWhatNumpySaves) {
   expected += "{'descr': '|u1', 'fortran_order': False, 'shape': (1, 3, 2, 2), }";
   expected.resize(127, ' ');
   EXPECT_EQ(read_file(path), expected + "\n" + pixels);
-  EXPECT_THAT(folder.names(), ElementsAre("out.npy"));
+  EXPECT_EQ(read_file(path + ".json"), "{}\n");
+  EXPECT_THAT(folder.names(), ElementsAre("out.npy", "out.npy.json"));
 }
 
 TEST_F(TensorWriter, WritesOneDimensionAsATuple) {
   const Plan ragged = make_plan(Recipe::from_config("pixtral"), std::array{Size{16, 16}, Size{32, 16}}, {DType::u8});
-  io::TensorWriter writer(path, ragged);
-  writer.append(Bytes(ragged.output_bytes()));
+  io::TensorWriter writer({path, ragged, "{}"});
+  writer.write(0, Bytes(ragged.output_bytes()));
   writer.commit();
   EXPECT_THAT(read_file(path), testing::HasSubstr("'shape': (2304,), }"));
 }
@@ -43,8 +44,8 @@ TEST_F(TensorWriter, WritesOneDimensionAsATuple) {
 TEST_F(TensorWriter, AnIncompleteTensorLeavesTheEarlierFile) {
   write_file(path, "earlier");
   {
-    io::TensorWriter writer(path, plan);
-    writer.append(bytes.first(11));
+    io::TensorWriter writer({path, plan, "{}"});
+    writer.write(0, bytes.first(11));
     EXPECT_THROW(writer.commit(), std::logic_error);
   }
   EXPECT_EQ(read_file(path), "earlier");
@@ -56,8 +57,8 @@ TEST_F(TensorWriter, ReplacingAFileKeepsItsLinkAndPermissions) {
   write_file(folder / "real", "earlier");
   fs::permissions(folder / "real", kPrivate);
   fs::create_symlink("real", path);
-  io::TensorWriter writer(path, plan);
-  writer.append(bytes);
+  io::TensorWriter writer({path, plan, "{}"});
+  writer.write(0, bytes);
   writer.commit();
   EXPECT_TRUE(fs::is_symlink(path));
   EXPECT_THAT(read_file(folder / "real"), testing::EndsWith(pixels));

@@ -1,0 +1,49 @@
+// What ties an output to its source: its name in a folder, and the record in it.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/page.hpp"
+
+namespace tilefeed::cli {
+
+/// A name for each page, without an extension, that follows from its source's absolute path and its number alone.
+/// No two are equal, even to a file system that ignores case: a page that comes again gets a count.
+std::vector<std::string> output_names(std::span<const io::InputPage> pages);
+
+struct Record {
+  std::string json;
+  bool identifies_sources = true;  ///< False if one is a pipe, whose content cannot be read again.
+};
+
+/// Makes the records of a run. Several threads may use it at once.
+class Records {
+ public:
+  Records(std::span<const io::InputPage> pages, const ModelOptions& model, const DecodeOptions& decode);
+
+  /// For an output that holds these of the pages. The first call with a source reads all of it.
+  [[nodiscard]] Record of(std::span<const io::InputPage> pages);
+
+ private:
+  struct Digest {
+    std::uintmax_t bytes = 0;
+    std::uint32_t crc32 = 0;
+  };
+  struct Source {
+    std::once_flag read;
+    std::string absolute_path;
+    std::optional<Digest> digest;
+  };
+
+  static std::optional<Digest> digest_of(const std::filesystem::path& path);
+
+  std::string settings_;
+  std::map<std::string, Source> sources_;
+};
+
+}  // namespace tilefeed::cli

@@ -1,0 +1,50 @@
+// The stream of batches on a GPU. Part of cuda_test.
+#include "cuda/on_device.hpp"
+#include "io/files.hpp"
+
+namespace tilefeed::test {
+namespace {
+
+using DeviceBatches = GpuTest;
+
+// The consumer only queues its copies, so a batch that is late, or a buffer that is reused too early, shows in them.
+TEST_F(DeviceBatches, StayInOrderWithTheConsumersStream) {
+  const Recipe recipe = Recipe::from_config("pixtral");
+  std::vector<std::filesystem::path> files;
+  for (const char* name : {"rgb.png", "gray.png", "rgb.jpg", "cmyk.jpg", "exif-6.png", "palette.png", "gray.jpg",
+                           "exif-3.png", "exif-2.png", "exif-7.png", "exif-4.png"}) {
+    files.emplace_back(sample(name));
+  }
+  const Stream own = make_stream();
+  for (cudaStream_t stream : {own.get(), cudaStream_t{}}) {
+    std::vector<Plan> plans;
+    std::vector<DeviceBuffer> copies(6);
+    for (DeviceBuffer& copy : copies) copy = DeviceBuffer(std::size_t{1} << 20);
+    {
+      // Padded, the third batch outgrows its buffer, and the fourth fits the second's.
+      BatchStream batches(recipe, files, {.pages_per_batch = 2, .plan = {.padded = true}, .gpu = 0, .stream = stream});
+      while (const std::optional<tilefeed::Batch> batch = batches.next()) {
+        ASSERT_EQ(detail::location_of(batch->pixel_values.data()), 0);
+        ASSERT_EQ(cudaMemcpyAsync(copies.at(plans.size()).span().data(), batch->pixel_values.data(),
+                                  batch->pixel_values.size(), cudaMemcpyDeviceToDevice, stream),
+                  cudaSuccess);
+        plans.push_back(batch->plan);
+      }
+    }
+    ASSERT_EQ(plans.size(), copies.size());
+    std::size_t next = 0;
+    for (std::size_t i = 0; i < plans.size(); ++i) {
+      std::vector<Image> images;
+      while (images.size() < plans[i].images().size()) {
+        const DecodedImage image = decode_image(files.at(next++));
+        images.push_back({.bytes = image.pixels, .layout = {.size = image.size, .format = image.format}});
+      }
+      Bytes actual(plans[i].output_bytes());
+      copies[i].download(actual, stream);
+      EXPECT_TRUE(same_bits(plans[i], actual, reference_output(plans[i], images))) << "batch " << i;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tilefeed::test
