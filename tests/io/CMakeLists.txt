@@ -1,5 +1,5 @@
 find_package(ZLIB REQUIRED)
-tilefeed_test(io_test host batch_stream_test.cpp decode_test.cpp tensor_writer_test.cpp)
+tilefeed_test(io_test host batch_stream_test.cpp decode_test.cpp document_test.cpp pdf_test.cpp tensor_writer_test.cpp)
 target_link_libraries(io_test PRIVATE tilefeed::io ZLIB::ZLIB)
 target_compile_definitions(io_test PRIVATE TILEFEED_IO_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
 

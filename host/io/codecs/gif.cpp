@@ -89,6 +89,8 @@ class Reader {
 
   [[noreturn]] void fail(int error) const {
     if (read_error_) std::rethrow_exception(read_error_);
+    // With every read done, this is giflib's error for a code size that the standard does not allow.
+    if (error == D_GIF_ERR_READ_FAILED) throw DecodeError("a GIF with codes of more than 8 bits is not supported");
     const char* detail = GifErrorString(error);
     throw DecodeError(fmt::format("the GIF is damaged ({})", detail != nullptr ? detail : "its pixels make no sense"));
   }

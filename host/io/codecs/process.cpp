@@ -1,5 +1,6 @@
 #include "io/codecs/process.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -39,10 +40,13 @@ struct SpawnSettings {
   }
 };
 
+/// Numbered above the standard streams even if the host has closed those, so that no redirection overwrites it.
+Descriptor capture_file() { return Descriptor(fcntl(anonymous_file().get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)); }
+
 }  // namespace
 
 std::optional<Finished> run_process(std::vector<std::string> arguments, int input_descriptor) {
-  Finished finished{.output = anonymous_file(), .errors = anonymous_file()};
+  Finished finished{.output = capture_file(), .errors = capture_file()};
   SpawnSettings settings;
   settings.redirect(input_descriptor, STDIN_FILENO);
   settings.redirect(finished.output.get(), STDOUT_FILENO);

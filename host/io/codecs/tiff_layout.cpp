@@ -123,11 +123,13 @@ TiffLayout read_tiff_layout(const TiffFile& file) {
   if (from_white && bits == 16) refuse("16-bit gray in which 0 is white");
   if (layout.ycbcr && (compression == COMPRESSION_NONE || samples != 3)) refuse("raw YCbCr, or YCbCr with alpha");
   if (colors == 4 && layout.alpha != Alpha::none) refuse("CMYK and alpha");
-  if (indexed && colors == 1 && samples > 1) refuse("alpha beside a palette or inverted or packed gray");
+  if (indexed && colors == 1 && samples > 1 && (bits != 8 || layout.alpha != Alpha::none)) {
+    refuse("alpha beside a palette or inverted or packed gray");
+  }
   const bool known_bits = indexed ? colors == 1 && (bits == 1 || bits == 2 || bits == 4 || bits == 8)
                                   : bits == 8 || (bits == 16 && !layout.ycbcr);
   if (!known_bits || samples < colors || samples > kMaxSamples) {
-    refuse(fmt::format("{} samples of {} bits a pixel", samples, bits));
+    refuse(fmt::format("{}-bit samples, {} to a pixel,", bits, samples));
   }
   if (indexed)
     layout.palette = photometric == PHOTOMETRIC_PALETTE ? palette_of(file, bits) : gray_ramp(bits, from_white);
@@ -138,6 +140,7 @@ void put_tiff_row(const TiffLayout& layout, std::uint8_t* samples, int y, Canvas
   const std::size_t width = layout.size.width;
   std::uint8_t* row = canvas.row(y);
   if (layout.palette) {
+    if (layout.samples > 1) compact(layout, 1, samples);
     canvas.put_indices(y, samples);
   } else if (layout.alpha != Alpha::none) {
     compact(layout, layout.colors + 1, samples);

@@ -1,0 +1,3 @@
+add_executable(tilefeed_decode_bench main.cpp)
+target_link_libraries(tilefeed_decode_bench PRIVATE tilefeed_io)
+set_target_properties(tilefeed_decode_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
