@@ -41,10 +41,24 @@ struct PlanCommand {
 struct CompareCommand {
   std::vector<std::string> files;
   ModelOptions model;
+  InputOptions input;
+  std::string against;  ///< A tensor file.
+  std::string draw;
 
-  /// On every back end that this machine can run.
+  /// Checks that file, or else every back end that this machine can run.
   void run(std::ostream& out) const;
+  void run_against(std::ostream& out) const;
   void run(std::ostream& out, std::span<const Backend> backends) const;
+};
+
+struct PreviewCommand {
+  std::string file;
+  ModelOptions model;
+  InputOptions input;
+  Device device = Device::automatic;
+  std::string output;
+
+  void run(std::ostream& out) const;
 };
 
 /// Lists the presets, or prints the settings of the model that `model` names.

@@ -5,7 +5,7 @@
 #include <ostream>
 
 #include "cli/commands.hpp"
-#include "cli/page.hpp"
+#include "cli/terminal.hpp"
 #include "plan/batch.hpp"
 #include "tilefeed/cpu.hpp"
 #include "tilefeed/cuda.hpp"
@@ -13,6 +13,7 @@
 namespace tilefeed::cli {
 
 void CompareCommand::run(std::ostream& out) const {
+  if (!against.empty()) return run_against(out);
   std::vector<Backend> backends{open_backend(Device::cpu)};
   if (const std::optional<std::string> reason = cuda_unavailable_reason()) {
     fmt::print(stderr, "tilefeed: not comparing cuda: {}\n", *reason);
@@ -26,7 +27,7 @@ void CompareCommand::run(std::ostream& out, std::span<const Backend> backends) c
   const Model planner(model);
   std::size_t compared = 0;
   std::size_t differing = 0;
-  std::vector<Page> pages = open_pages(files);
+  std::vector<Page> pages = open_pages(files, input);
   const Plan whole = plan_pages(planner, pages);
   for (std::size_t i = 0; i < pages.size(); ++i) {
     Page& page = pages[i];
@@ -40,7 +41,7 @@ void CompareCommand::run(std::ostream& out, std::span<const Backend> backends) c
       std::vector<std::byte> actual(plan.output_bytes(), std::byte{0xff});
       backend.run(plan, {&view, 1}, actual);
       const Comparison comparison = compare(plan, actual, expected);
-      out << page.name() << ": " << backend.name << ": " << comparison << '\n' << std::flush;
+      out << printable(page.name()) << ": " << backend.name << ": " << comparison << '\n' << std::flush;
       ++compared;
       if (!comparison.equal()) ++differing;
     }

@@ -96,15 +96,19 @@ void add_size_limit(CLI::App& app, const std::string& flag, std::size_t& bytes, 
       ->type_name("SIZE");
 }
 
+void add_device_option(CLI::App& app, Device& device) {
+  add_choice(
+      app, "--device", device,
+      {{"auto", Device::automatic}, {"cpu", Device::cpu}, {"cuda", Device::cuda}, {"reference", Device::reference}},
+      "Where to run; auto takes the GPU if there is one");
+}
+
 void add_options(CLI::App& app, PreprocessCommand& command) {
   app.add_option("FILE", command.files, "Images, documents, or folders of them")->required();
   app.add_option("-o,--output", command.output, "A .safetensors or .npy file, or DIR/ for one file a page")->required();
   app.add_option("--format", command.format, "Of the files in DIR/ (default: safetensors)")
       ->check(CLI::IsMember({"safetensors", "npy"}));
-  add_choice(
-      app, "--device", command.device,
-      {{"auto", Device::automatic}, {"cpu", Device::cpu}, {"cuda", Device::cuda}, {"reference", Device::reference}},
-      "Where to run; auto takes the GPU if there is one");
+  add_device_option(app, command.device);
   app.add_option("--threads", command.threads, "How many pages are worked on at once (default: one for each CPU)")
       ->check(CLI::Range(0, 4096).description(""));
   add_batch_options(app, command.model);
@@ -125,8 +129,18 @@ void add_options(CLI::App& app, PlanCommand& command) {
 }
 
 void add_options(CLI::App& app, CompareCommand& command) {
-  app.add_option("FILE", command.files, "PNG or JPEG images")->required();
+  app.add_option("FILE", command.files, "Images, documents, or folders of them")->required();
+  CLI::Option* against = app.add_option("--against", command.against, "Check this .npy or .safetensors file instead");
+  app.add_option("--draw", command.draw, "A .png file to show where it differs")->needs(against);
   add_batch_options(app, command.model);
+  add_input_options(app, command.input);
+}
+
+void add_options(CLI::App& app, PreviewCommand& command) {
+  app.add_option("FILE", command.file, "An image or a document")->required();
+  app.add_option("-o,--output", command.output, "The .png file to write")->required();
+  add_device_option(app, command.device);
+  add_input_options(app, command.input);
 }
 
 template <class Command>
@@ -152,7 +166,8 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);  // With a minimum of 1, the error for a mistyped command would not name it.
   add_command<PreprocessCommand>(app, "preprocess", "Write the images' pixel_values to a tensor file");
   add_command<PlanCommand>(app, "plan", "Print sizes, grid, tiles, image tokens and bytes, without decoding pixels");
-  add_command<CompareCommand>(app, "compare", "Check each available back end against the reference, bit for bit");
+  add_command<CompareCommand>(app, "compare", "Check the back ends, or someone else's tensor, bit for bit");
+  add_command<PreviewCommand>(app, "preview", "Draw what the model sees: the tiles, from the real tensor");
   add_models_command(app);
   try {
     app.parse(argc, argv);

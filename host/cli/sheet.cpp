@@ -1,0 +1,162 @@
+#include "cli/sheet.hpp"
+
+#include <png.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <map>
+
+#include "io/atomic_file.hpp"
+#include "plan/error.hpp"
+#include "plan/values.hpp"
+
+namespace tilefeed::cli {
+namespace {
+
+using Colour = std::array<std::uint8_t, 3>;
+using Elements = std::array<std::size_t, 3>;  // A pixel's, by channel.
+
+constexpr int kTileGap = 8;
+constexpr int kPanelGap = 32;
+constexpr double kMostPixels = 1 << 28;
+constexpr Colour kBackground{58, 96, 140};
+
+/// A grid of tiles, which the placements that share its destination fill.
+struct Panel {
+  detail::Destination destination;
+  Size size;
+};
+
+std::vector<Panel> panels_of(const detail::ImageProgram& program) {
+  std::map<std::int64_t, Panel> by_offset;
+  for (const detail::Placement& placement : program.placements) {
+    if (placement.canvas >= 0) by_offset.try_emplace(placement.destination.offset, Panel{placement.destination});
+  }
+  for (const detail::Placement& placement : program.placements) {
+    const auto found = by_offset.find(placement.destination.offset);
+    if (found == by_offset.end()) continue;  // Tiles of padding.
+    Size& size = found->second.size;
+    size = {std::max(size.width, placement.rect.x + placement.rect.width),
+            std::max(size.height, placement.rect.y + placement.rect.height)};
+  }
+  std::vector<Panel> panels;
+  for (const auto& [offset, panel] : by_offset) panels.push_back(panel);
+  return panels;
+}
+
+int with_gaps(int position, int tile) { return position + (position / tile + 1) * kTileGap; }
+
+template <class ColourOf>
+Sheet draw(const Plan& plan, std::size_t image, const ColourOf& colour_of) {
+  const ImageInfo& info = plan.images().at(image);
+  const std::vector<Panel> panels = panels_of(*plan.data().programs[image]);
+  Sheet sheet{.size = {-kPanelGap, 0}};
+  for (const Panel& panel : panels) {
+    sheet.size = {sheet.size.width + kPanelGap + with_gaps(panel.size.width, info.tile.width),
+                  std::max(sheet.size.height, with_gaps(panel.size.height, info.tile.height))};
+  }
+  const auto width = static_cast<std::size_t>(sheet.size.width);
+  sheet.rgb.resize(3 * width * sheet.size.height);
+  for (std::size_t i = 0; i < sheet.rgb.size(); ++i) sheet.rgb[i] = kBackground[i % 3];
+
+  int left = 0;
+  for (const auto& [to, size] : panels) {
+    const std::size_t first = info.offset_bytes / element_bytes(plan.dtype()) + to.offset;
+    const std::size_t channel = to.channel_stride;
+    for (int y = 0; y < size.height; ++y) {
+      std::uint8_t* row = &sheet.rgb[3 * (with_gaps(y, info.tile.height) * width + left)];
+      for (int x = 0; x < size.width; ++x) {
+        const std::size_t red = first + to.y.offset(y) + to.x.offset(x);
+        const Colour colour = colour_of(Elements{red, red + channel, red + 2 * channel});
+        std::ranges::copy(colour, row + std::size_t{3} * with_gaps(x, info.tile.width));
+      }
+    }
+    left += with_gaps(size.width, info.tile.width) + kPanelGap;
+  }
+  return sheet;
+}
+
+class Reader {
+ public:
+  Reader(const Plan& plan, std::span<const std::byte> tensor) : values_(*plan.data().values), tensor_(tensor) {}
+
+  [[nodiscard]] std::array<std::uint32_t, 3> bits(const Elements& elements) const {
+    const std::size_t bytes = element_bytes(values_.dtype);
+    std::array<std::uint32_t, 3> words{};
+    for (int c = 0; c < 3; ++c) std::memcpy(&words[c], &tensor_[elements[c] * bytes], bytes);
+    return words;
+  }
+
+  /// The nearest 8-bit levels.
+  [[nodiscard]] Colour colour(const Elements& elements) const {
+    const detail::Normalization& n = values_.normalization;
+    const std::array<std::uint32_t, 3> words = bits(elements);
+    Colour levels{};
+    for (int c = 0; c < 3; ++c) {
+      double level = detail::bits_to_float(words[c], values_.dtype);
+      if (values_.dtype != DType::u8) level = (level * n.std[c] + n.mean[c]) / n.rescale;
+      levels[c] = static_cast<std::uint8_t>(std::fmin(std::fmax(level + 0.5, 0), 255));  // NaN becomes 0.
+    }
+    return levels;
+  }
+
+ private:
+  const detail::Values& values_;
+  std::span<const std::byte> tensor_;
+};
+
+}  // namespace
+
+Sheet draw_tensor(const Plan& plan, std::size_t image, std::span<const std::byte> tensor) {
+  const Reader reader(plan, tensor);
+  return draw(plan, image, [&](const Elements& elements) { return reader.colour(elements); });
+}
+
+Sheet draw_differences(const Plan& plan, std::size_t image, std::span<const std::byte> actual,
+                       std::span<const std::byte> expected) {
+  const Reader theirs(plan, actual);
+  const Reader ours(plan, expected);
+  return draw(plan, image, [&](const Elements& elements) {
+    const Colour colour = ours.colour(elements);
+    if (theirs.colour(elements) != colour) return Colour{220, 0, 0};
+    if (theirs.bits(elements) != ours.bits(elements)) return Colour{255, 210, 0};
+    const auto pale = static_cast<std::uint8_t>(170 + (colour[0] + colour[1] + colour[2]) / 9);
+    return Colour{pale, pale, pale};
+  });
+}
+
+void check_sheet_path(const std::filesystem::path& path, std::span<const std::string> sources) {
+  for (const std::string& source : sources) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(source, path, absent))
+      detail::refuse("{}: the picture would replace its source", path.string());
+  }
+  if (strcasecmp(path.extension().c_str(), ".png") != 0)
+    detail::refuse("{}: the picture's name must end in .png", path.string());
+}
+
+void check_sheet_size(const Plan& plan, std::size_t image) {
+  const ImageInfo& info = plan.images().at(image);
+  if (1.0 * info.tiles * (info.tile.width + kTileGap) * (info.tile.height + kTileGap) > kMostPixels) {
+    detail::refuse("{} tiles of {}x{} are too large to draw", info.tiles, info.tile.width, info.tile.height);
+  }
+}
+
+void write_sheet(const Sheet& sheet, const std::filesystem::path& path) {
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(sheet.size.width),
+                  .height = static_cast<png_uint_32>(sheet.size.height),
+                  .format = PNG_FORMAT_RGB};
+  png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::vector<std::byte> png(length);
+  if (png_image_write_to_memory(&image, png.data(), &length, 0, sheet.rgb.data(), 0, nullptr) == 0) {
+    throw std::runtime_error(fmt::format("{}: {}", path.string(), image.message));
+  }
+  io::AtomicFile file(path);
+  file.write(std::span(png).first(length));
+  file.commit();
+}
+
+}  // namespace tilefeed::cli
