@@ -24,8 +24,8 @@ namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
 constexpr int kThreads = 2;
-constexpr int kTimedPages = 60;
-constexpr int kRounds = 5;
+constexpr int kTimedPages = 20;
+constexpr int kRounds = 7;
 
 /// So that a third thread, here or in the tool, has no CPU of its own.
 void keep_to_two_cpus() {
@@ -156,9 +156,9 @@ void print_times(const fs::path& page, const fs::path& parent) {
       ratios.push_back(tool.back() / alone.back());
     }
     for (auto* figures : {&alone, &tool, &ratios}) std::ranges::sort(*figures);
-    fmt::print("{:<40}{:>12.1f}{:>13.1f}{:>8.2f} ({:.2f} to {:.2f})\n",
-               fmt::format("{} -o {}", page.filename().string(), name), alone[kRounds / 2], tool[kRounds / 2],
-               ratios[kRounds / 2], ratios.front(), ratios.back());
+    fmt::print("{:<40}{:>12.1f}{:>13.1f}{:>8.2f}   {:.2f} ({:.2f} to {:.2f})\n",
+               fmt::format("{} -o {}", page.filename().string(), name), alone.front(), tool.front(),
+               tool.front() / alone.front(), ratios[kRounds / 2], ratios.front(), ratios.back());
   }
 }
 
@@ -172,11 +172,13 @@ int main(int argc, char** argv) try {
     fmt::print(stderr, "usage: tilefeed_files_bench all|memory|time FOLDER IMAGE...\nIt needs 6 GB in FOLDER.\n");
     return 2;
   }
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   keep_to_two_cpus();
   // First, since a child's peak of memory starts from its parent's.
   if (words[0] != "time") print_memory(words[2], words[1]);
   if (words[0] == "memory") return 0;
-  fmt::print("{:<40}{:>12}{:>13}{:>8}\n", "Median ms a page, on two threads", "Alone", "End to end", "Ratio");
+  fmt::print("{:<40}{:>12}{:>13}{:>8}   Median of the rounds\n", "Best ms a page, on two threads", "Alone",
+             "End to end", "Ratio");
   for (std::size_t i = 2; i < words.size(); ++i) print_times(words[i], words[1]);
   return 0;
 } catch (const std::exception& error) {
