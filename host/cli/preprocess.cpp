@@ -179,6 +179,7 @@ std::string Run::write_folder() {
 }
 
 std::string Run::write_file() {
+  records_.read_sources(threads_);
   // A page that fails changes the shape, the offsets and the padding of the rest. So that pass only goes on decoding,
   // to find every bad page, and a second pass writes the others.
   for (bool first_pass = true; !list_.pages.empty(); first_pass = false) {

@@ -7,6 +7,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "io/batches/ordered_pool.hpp"
+
 namespace tilefeed::cli {
 namespace {
 
@@ -92,16 +94,28 @@ std::optional<Records::Digest> Records::digest_of(const fs::path& path) {
   return file.eof() ? std::optional(digest) : std::nullopt;
 }
 
+const Records::Source& Records::source_of(const std::string& path) {
+  Source& source = sources_.at(path);
+  std::call_once(source.read, [&] {
+    source.absolute_path = absolute_path(path);
+    source.digest = digest_of(path);
+  });
+  return source;
+}
+
+void Records::read_sources(int threads) {
+  std::vector<const std::string*> paths;
+  for (const auto& [path, source] : sources_) paths.push_back(&path);
+  io::OrderedPool<void> pool(paths.size(), {.threads = threads}, [&](std::size_t i, int) { source_of(*paths[i]); });
+  for (std::size_t left = paths.size(); left > 0; --left) pool.take();
+}
+
 Record Records::of(std::span<const io::InputPage> pages) {
   Record record;
   std::string list;  // As text, since a tree of JSON takes a kilobyte for each page.
   json entry;
   for (const io::InputPage& page : pages) {
-    Source& source = sources_.at(page.source());
-    std::call_once(source.read, [&] {
-      source.absolute_path = absolute_path(page.source());
-      source.digest = digest_of(page.source());
-    });
+    const Source& source = source_of(page.source());
     entry = {{"source", source.absolute_path}, {"page", page.number()}};
     if (source.digest) {
       entry["source_bytes"] = source.digest->bytes;

@@ -26,6 +26,8 @@ class Records {
  public:
   Records(std::span<const io::InputPage> pages, const ModelOptions& model, const DecodeOptions& decode);
 
+  /// Reads every source now, on several threads.
+  void read_sources(int threads);
   /// For an output that holds these of the pages. The first call with a source reads all of it.
   [[nodiscard]] Record of(std::span<const io::InputPage> pages);
 
@@ -40,6 +42,7 @@ class Records {
     std::optional<Digest> digest;
   };
 
+  const Source& source_of(const std::string& path);
   static std::optional<Digest> digest_of(const std::filesystem::path& path);
 
   std::string settings_;

@@ -93,6 +93,8 @@ TEST_F(Batches, ABadFileThrowsInItsTurn) {
 
   add("4.jpg", "");
   EXPECT_THAT([&] { BatchStream(recipe, {folder / ""}); }, fails_with("4.jpg: the file is empty"));
+  add("0-no-extension", wide.substr(0, 20));
+  EXPECT_THAT([&] { BatchStream(recipe, {folder / ""}); }, fails_with("0-no-extension: the PNG is truncated"));
 }
 
 TEST_F(Batches, KeepGoingFillsBatchesWithTheRest) {

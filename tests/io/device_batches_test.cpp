@@ -1,5 +1,6 @@
 // The stream of batches on a GPU. Part of cuda_test.
 #include "cuda/on_device.hpp"
+#include "cuda/runtime/output_slots.hpp"
 #include "io/files.hpp"
 
 namespace tilefeed::test {
@@ -7,7 +8,7 @@ namespace {
 
 using DeviceBatches = GpuTest;
 
-// The consumer only queues its copies, so a batch that is late, or a buffer that is reused too early, shows in them.
+// The consumer only queues its copies, so a batch that is late, or a buffer that is freed too early, shows in them.
 TEST_F(DeviceBatches, StayInOrderWithTheConsumersStream) {
   const Recipe recipe = Recipe::from_config("pixtral");
   std::vector<std::filesystem::path> files;
@@ -44,6 +45,23 @@ TEST_F(DeviceBatches, StayInOrderWithTheConsumersStream) {
       EXPECT_TRUE(same_bits(plans[i], actual, reference_output(plans[i], images))) << "batch " << i;
     }
   }
+}
+
+TEST_F(DeviceBatches, ASlotIsRefilledOnlyAfterItsUse) {
+  const std::vector first{noise_image({40, 30}, 1)};
+  const std::vector second{noise_image({40, 30}, 2)};
+  const Plan plan = make_plan(Recipe::square({.size = 32}), sizes_of(first));
+  const GuardedOutput copy(plan);
+  const Stream stream = make_stream();
+  const auto slots = detail::make_device_slots(0, stream.get());
+  const std::span<const std::byte> batch = slots->fill(0, plan, views_of(first));
+  slots->lend(0);
+  ASSERT_EQ(cudaMemcpyAsync(copy.span().data(), batch.data(), batch.size(), cudaMemcpyDeviceToDevice, stream.get()),
+            cudaSuccess);
+  slots->take_back(0);
+  slots->fill(0, plan, views_of(second));
+  ASSERT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  EXPECT_TRUE(same_bits(plan, copy.download(), reference_output(plan, first)));
 }
 
 }  // namespace

@@ -1,11 +1,13 @@
 #include "io/batches/page_list.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <iterator>
 
 #include "cpu/system.hpp"
 #include "io/batches/folders.hpp"
 #include "io/batches/ordered_pool.hpp"
+#include "io/codec.hpp"
 #include "plan/error.hpp"
 
 namespace tilefeed::io {
@@ -52,6 +54,18 @@ PageList select_pages(const fs::path& path, const Document& document, const List
   return list;
 }
 
+/// By its first bytes, however damaged the rest is.
+bool starts_like_an_image(const fs::path& path) {
+  std::string head(kMagicBytes, '\0');
+  head.resize(std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)).gcount());
+  try {
+    codec_for(head);
+    return true;
+  } catch (const DecodeError&) {
+    return false;
+  }
+}
+
 /// Gives neither a page nor a failure for what a folder holds besides images.
 PageList list_file(const Candidate& candidate, const ListOptions& options) {
   const auto& [path, error, is_file] = candidate.entry;
@@ -60,7 +74,7 @@ PageList list_file(const Candidate& candidate, const ListOptions& options) {
   try {
     return select_pages(path, Document(path, options.decode), options);
   } catch (const DecodeError& refusal) {
-    if (candidate.in_folder && !has_image_extension(path)) return {};
+    if (candidate.in_folder && !has_image_extension(path) && !starts_like_an_image(path)) return {};
     return {.failures = {{path, 0, refusal.what()}}};
   }
 }
