@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(tilefeed VERSION 0.1.0 LANGUAGES CXX)
 
+if(SKBUILD)
+  set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")  # NVIDIA's installers leave nvcc off the PATH.
+endif()
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
@@ -14,6 +17,7 @@ option(TILEFEED_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TILEFEED_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TILEFEED_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TILEFEED_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(TILEFEED_PYTHON "Build the Python package's extension, which needs TILEFEED_IO" OFF)
 option(TILEFEED_UNITY_TESTS "Compile each test program as one unit" OFF)
 set(TILEFEED_SANITIZE "" CACHE STRING "Sanitizers for the libraries, as -fsanitize takes them")
 
@@ -69,6 +73,9 @@ set_source_files_properties(host/version.cpp PROPERTIES COMPILE_DEFINITIONS TILE
 if(TILEFEED_IO)
   add_subdirectory(host/io)
   add_subdirectory(host/cli)
+endif()
+if(TILEFEED_PYTHON)
+  add_subdirectory(python/native)
 endif()
 if(TILEFEED_SANITIZE)
   include(cmake/sanitize.cmake)

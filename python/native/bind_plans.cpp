@@ -1,0 +1,85 @@
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings.hpp"
+#include "tilefeed/plan.hpp"
+
+namespace tilefeed::python {
+namespace {
+
+nb::tuple as_tuple(Size size) { return nb::make_tuple(size.width, size.height); }
+
+nb::list list_presets() {
+  nb::list result;
+  for (const Preset& preset : presets()) result.append(nb::make_tuple(preset.name, preset.models));
+  return result;
+}
+
+Plan plan_batch(const Recipe& recipe, const std::vector<std::pair<int, int>>& pairs, DType dtype, Layout layout,
+                bool padded, std::vector<int> images_per_sample) {
+  std::vector<Size> sizes;
+  sizes.reserve(pairs.size());
+  for (const auto& [width, height] : pairs) sizes.push_back({width, height});
+  return make_plan(recipe, sizes, {dtype, layout, padded, std::move(images_per_sample)});
+}
+
+nb::list list_images(const Plan& plan) {
+  nb::list result;
+  for (const ImageInfo& image : plan.images()) {
+    result.append(nb::make_tuple(as_tuple(image.source), as_tuple(image.resized), as_tuple(image.tile), image.rows,
+                                 image.cols, image.tiles, image.tokens, image.tile_offset, image.offset_bytes,
+                                 image.bytes));
+  }
+  return result;
+}
+
+nb::list list_side_outputs(const Plan& plan) {
+  nb::list result;
+  for (const SideOutput& side : plan.side_outputs()) {
+    const char* dtype = side.type == SideType::i64 ? "int64" : side.type == SideType::i32 ? "int32" : "bool";
+    result.append(nb::make_tuple(side.name, side.shape, side.values, dtype, side.repeat));
+  }
+  return result;
+}
+
+}  // namespace
+
+void bind_plans(nb::module_& module) {
+  nb::enum_<Match>(module, "Match")
+      .value("pillow13", Match::pillow13)
+      .value("pillow12", Match::pillow12)
+      .value("torchvision", Match::torchvision);
+  nb::enum_<DType>(module, "DType")
+      .value("float32", DType::f32)
+      .value("float16", DType::f16)
+      .value("bfloat16", DType::bf16)
+      .value("uint8", DType::u8);
+  nb::enum_<Layout>(module, "Layout")
+      .value("native", Layout::native)
+      .value("chw", Layout::chw)
+      .value("patches", Layout::patches);
+
+  nb::class_<Recipe>(module, "Recipe").def("settings", &Recipe::settings);
+  module.def("presets", list_presets);
+  module.def(
+      "recipe_from_config",
+      [](const std::filesystem::path& model, const std::string& overrides, Match match) {
+        return Recipe::from_config(model, {overrides, match});
+      },
+      ReleaseGil());
+  module.def("recipe_from_json", [](std::string_view json, const std::string& overrides, Match match) {
+    return Recipe::from_json(json, {overrides, match});
+  });
+
+  nb::class_<Plan>(module, "Plan")
+      .def("shape", &Plan::shape)
+      .def("output_bytes", &Plan::output_bytes)
+      .def("images", list_images)
+      .def("side_outputs", list_side_outputs);
+  module.def("make_plan", plan_batch, ReleaseGil());
+}
+
+}  // namespace tilefeed::python

@@ -1,0 +1,11 @@
+import pytest
+
+from tilefeed import _native
+
+
+def pytest_runtest_setup(item):
+    needs_torch = item.get_closest_marker("torch_cuda")
+    if (needs_torch or item.get_closest_marker("cuda")) and (reason := _native.cuda_unavailable_reason(0)):
+        pytest.skip(reason)
+    if needs_torch and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("torch cannot use the GPU")

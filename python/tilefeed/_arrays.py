@@ -1,0 +1,77 @@
+"""NumPy arrays and DLPack tensors as images."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from . import _native, _torch
+from ._options import Channels
+
+_CUDA_DEVICE_TYPES = (2, 13)  # kDLCUDA and kDLCUDAManaged.
+_LEGACY_DEFAULT_STREAM = 1  # DLPack forbids 0 for it.
+_CHANNEL_COUNTS = (1, 3, 4)
+
+NO_STREAM = -1
+"""Asks a producer not to order anything, when only the shape is wanted."""
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack__(self, /, *, stream: Any = ...) -> Any: ...
+
+    def __dlpack_device__(self, /) -> tuple[Any, int]: ...
+
+
+def is_array(value: object) -> bool:
+    return hasattr(value, "__dlpack__") and hasattr(value, "__dlpack_device__")
+
+
+def gpu_of(array: Any) -> int | None:
+    if _torch.owns(array):
+        return int(array.get_device()) if array.is_cuda else None
+    device_type, number = array.__dlpack_device__()
+    return int(number) if device_type in _CUDA_DEVICE_TYPES else None
+
+
+def exportable(array: Any, stream: int) -> object:
+    """What the extension can import, once the work that is pending on `array` has been ordered before `stream`."""
+    if _torch.owns(array):
+        return _torch.capsule(array)
+    if isinstance(array, np.ndarray):
+        return array
+    arguments = {} if gpu_of(array) is None else {"stream": stream or _LEGACY_DEFAULT_STREAM}
+    try:
+        return array.__dlpack__(max_version=(1, 0), **arguments)
+    except TypeError:  # The protocol prescribes this for producers that are older than `max_version`.
+        return array.__dlpack__(**arguments)
+
+
+def _check_dtype(dtype: str) -> None:
+    if dtype != "uint8":
+        raise TypeError(
+            f"its dtype is {dtype}, but pixels must be uint8, from 0 to 255; the range of other types cannot be known"
+        )
+
+
+def _has_channels_first(shape: tuple[int, ...], channels: Channels | None) -> bool:
+    if len(shape) == 2:
+        return False
+    if len(shape) not in (3, 4):
+        raise ValueError(f"its shape is {shape}, but an image has 2 or 3 dimensions, and a batch has 4")
+    counts = {"first": shape[-3], "last": shape[-1]}
+    fits = [side for side, count in counts.items() if count in _CHANNEL_COUNTS and channels in (None, side)]
+    if not fits:
+        raise ValueError(f"its shape is {shape}, which does not have 1, 3 or 4 channels {channels or 'first or last'}")
+    if len(fits) > 1:
+        raise ValueError(f"its shape is {shape}, which is ambiguous; pass channels='first' or channels='last'")
+    return fits == ["first"]
+
+
+def read(array: Any, channels: Channels | None, alpha: _native.Alpha, stream: int) -> list[_native.Pixels]:
+    """One image, or all those of a batch."""
+    if isinstance(array, np.ndarray):
+        _check_dtype(str(array.dtype))  # DLPack cannot carry every dtype of NumPy's.
+    tensor = _native.import_input(exportable(array, stream))
+    _check_dtype(tensor.dtype())
+    shape = tuple(tensor.shape())
+    channels_first = _has_channels_first(shape, channels)
+    return [tensor.image(index, channels_first, alpha) for index in range(shape[0] if len(shape) == 4 else 1)]

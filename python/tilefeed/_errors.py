@@ -1,0 +1,13 @@
+"""What tilefeed raises besides Python's own errors."""
+
+
+class DecodeError(OSError):
+    """A file is missing, unreadable, empty, not a supported image, truncated, damaged, locked or too large."""
+
+
+class DecodeWarning(UserWarning):
+    """The pixels are those that Hugging Face would read, but probably not the picture that was meant."""
+
+
+class CudaError(RuntimeError):
+    """A CUDA call failed, or there is no usable GPU."""

@@ -1,0 +1,59 @@
+"""The small values that the functions take, and their checks."""
+
+import functools
+import re
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from . import _native, _torch
+
+Channels = Literal["first", "last"]
+Framework = Literal["numpy", "torch", "dlpack"]
+Layout = Literal["native", "chw", "patches"]
+Match = Literal["pillow13", "pillow12", "torchvision"]
+
+
+class Size(NamedTuple):
+    """In pixels, and in Pillow's order."""
+
+    width: int
+    height: int
+
+
+def one_of(argument: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{argument} is {value!r}; it must be one of {', '.join(map(repr, choices))}")
+    return value
+
+
+def dtype_name(dtype: object) -> str:
+    """`dtype` is a name, or a dtype of torch or NumPy."""
+    if _torch.owns(dtype):
+        dtype = str(dtype).removeprefix("torch.")
+    elif isinstance(dtype, np.dtype | type):
+        dtype = str(np.dtype(dtype))
+    return one_of("dtype", dtype, _native.DType.__members__)
+
+
+def parse_device(device: object) -> tuple[bool, int | None]:
+    """Whether it is a GPU, and its number if it has one."""
+    parts = re.fullmatch(r"(cpu|cuda)(?::(\d{1,4}))?", str(device))
+    if parts is None:
+        raise ValueError(f"device is {device!r}; it must be 'cpu', 'cuda' or 'cuda:N'")
+    return parts[1] == "cuda", None if parts[2] is None else int(parts[2])
+
+
+def device_name(gpu: int | None) -> str:
+    return "cpu" if gpu is None else f"cuda:{gpu}"
+
+
+@functools.cache
+def installed_match() -> Match:
+    """The match for the installed Pillow, or for the newest if there is none."""
+    try:
+        import PIL  # Only its version: PIL.Image stays unloaded.
+    except ImportError:
+        return "pillow13"
+    return "pillow13" if int(PIL.__version__.partition(".")[0]) >= 13 else "pillow12"

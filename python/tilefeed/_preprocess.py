@@ -1,0 +1,73 @@
+"""Images to a tower's tensor."""
+
+import operator
+from typing import Any, NamedTuple
+
+from . import _arrays, _native
+from ._inputs import Images, Inputs
+from ._options import Channels, Framework, Layout
+from ._plan import Plan
+from ._recipe import Config, Recipe, as_recipe
+from ._target import Target
+
+_MAX_THREADS = 1 << 16
+
+
+class Batch(NamedTuple):
+    """What `preprocess` returns."""
+
+    pixel_values: Any
+    """A NumPy array, a torch tensor or a `Tensor`; or `out`."""
+    plan: Plan
+
+
+def preprocess(
+    images: Images,
+    model: Recipe | Config = "smolvlm",
+    *,
+    device: object = None,
+    dtype: object = "float32",
+    layout: Layout = "native",
+    padded: bool = False,
+    channels: Channels | None = None,
+    threads: int = 0,
+    framework: Framework | None = None,
+    out: _arrays.SupportsDLPack | None = None,
+) -> Batch:
+    """Turns images into `pixel_values`, with the bits of the model's Hugging Face processor.
+
+    It releases the GIL, and threads may call it at the same time.
+
+    Args:
+        images: An image, a list of images, or a list of samples that are lists of images. An image is a path, a file's
+            bytes, a PIL image, or a uint8 array or DLPack tensor with 1, 3 or 4 channels or none. A `Document` stands
+            for all its pages, and an array of four dimensions for all its images.
+        model: A `Recipe`, or what one is made from.
+        device: "cpu", "cuda", "cuda:N" or a torch device. By default, the GPU that `out` or an image is on, if any.
+        dtype: "float32", "float16", "bfloat16" or "uint8", or such a dtype of torch or NumPy.
+        layout: "native" is the processor's order of elements, "chw" planar tiles, and "patches" rows of patches.
+        padded: Shape the batch as Hugging Face does, with its zeros. Otherwise the images' tiles are packed.
+        channels: Where arrays have their channels. It is needed only for a shape that reads both ways.
+        threads: The most that decode files and compute on the CPU. 0 means the CPUs that the process may use.
+        framework: Whose tensor to return; "dlpack" is a `Tensor`. By default torch's if any argument is torch's, else
+            NumPy's if it can hold the result, else torch's if torch is loaded.
+        out: A contiguous tensor of `dtype` to write to. It has the plan's shape, or one dimension that is long enough.
+
+    With torch on a GPU, the work is queued on torch's current stream. Any other call returns when the work is done.
+
+    Raises:
+        DecodeError: A file cannot be read.
+        CudaError: The GPU cannot be used.
+        TypeError, ValueError: An argument is refused. Nothing has been written.
+    """
+    if not 0 <= operator.index(threads) <= _MAX_THREADS:
+        raise ValueError(f"threads is {threads}; it must be from 1 to {_MAX_THREADS}, or 0 for all CPUs")
+    recipe = as_recipe(model)
+    inputs = Inputs(images, channels)
+    target = Target(list(filter(_arrays.is_array, inputs.items)), device, dtype, framework, out)
+    alpha = _native.Alpha.blend_float32 if recipe.match == "torchvision" else _native.Alpha.blend
+    by_item = inputs.pixels(alpha, target.stream, threads)
+    pixels = [image for item in by_item for image in item]
+    sizes = [image.size() for image in pixels]
+    plan = Plan(recipe, sizes, target.dtype, layout, padded, inputs.images_per_sample(by_item))
+    return Batch(target.run(plan, pixels, threads), plan)
