@@ -44,12 +44,22 @@ TEST(Document, DecodesPagesFromSeveralThreads) {
   EXPECT_THROW(static_cast<void>(document.page_size(-1)), std::out_of_range);
 }
 
-TEST(Document, ReachesAPageWithoutThoseBeforeIt) {
-  std::string file = numbered_tiff(100);
-  const Document document(bytes_of(file));
-  std::fill_n(&file[kTiffHeaderBytes + kTiffPageBytes], 98 * kTiffPageBytes, '\0');
-  EXPECT_EQ(document.decode(99).pixels.at(0), 99);
-  EXPECT_THAT([&] { static_cast<void>(document.decode(50)); }, fails_with("page 51: the TIFF is damaged"));
+TEST(Document, APageOfALongTiffTakesNoMoreReadsThanThatOfAShortOne) {
+  const auto reads_so_far = [] {
+    const std::string counters = read_file("/proc/thread-self/io");
+    return std::stol(counters.substr(counters.find("syscr:") + 6));
+  };
+  if (!std::filesystem::exists("/proc/thread-self/io")) GTEST_SKIP() << "this kernel does not count reads";
+  const TemporaryFolder folder;
+  const auto reads_for_last_of = [&](int pages) {
+    write_file(folder / "book.tif", numbered_tiff(pages));
+    const Document document(folder / "book.tif");
+    const long before = reads_so_far();
+    EXPECT_EQ(document.decode(pages - 1).pixels.at(0), (pages - 1) % 256);
+    return reads_so_far() - before;
+  };
+  const long few = reads_for_last_of(2);
+  EXPECT_LE(reads_for_last_of(1000), few);
 }
 
 TEST(Document, TheLostRestOfATiffIsOneBadPage) {

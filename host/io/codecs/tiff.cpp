@@ -152,11 +152,7 @@ void read_through_rgba(TiffFile& file, Size size, Canvas& canvas) {
 }
 
 DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
-  TiffFile file(source, "rm");
-  // Going by number would walk the chain up to the page.
-  if (header.position != TIFFCurrentDirOffset(file.get()) && TIFFSetSubDirectory(file.get(), header.position) == 0) {
-    throw DecodeError(file.failure());
-  }
+  TiffFile file(source, "rm", header.position);
   const TiffLayout layout = read_tiff_layout(file);
   expect_size(header, layout.size);
   Canvas canvas =

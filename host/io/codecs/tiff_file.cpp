@@ -8,8 +8,24 @@
 #include "tilefeed/decode.hpp"
 
 namespace tilefeed::io {
+namespace {
 
-TiffFile::TiffFile(Source& source, const char* mode) : source_(source) {
+/// The file's header, with another offset for its first directory.
+std::string header_naming(Source& source, std::uint64_t directory) {
+  const bool big_tiff = source.view(2, 2).find('+') != std::string_view::npos;
+  const int offset_bytes = big_tiff ? 8 : 4;  // It also starts at this byte.
+  std::string header(source.view(0, offset_bytes));
+  const bool big_endian = header.starts_with('M');
+  for (int at = 0; at < offset_bytes; ++at) {
+    header += static_cast<char>(directory >> 8 * (big_endian ? offset_bytes - 1 - at : at));
+  }
+  return header;
+}
+
+}  // namespace
+
+TiffFile::TiffFile(Source& source, const char* mode, std::uint64_t directory)
+    : source_(source), header_(directory == 0 ? "" : header_naming(source, directory)) {
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
                                                                                  TIFFOpenOptionsFree);
   if (!options) throw std::bad_alloc();
@@ -42,6 +58,7 @@ tmsize_t TiffFile::on_read(thandle_t self, void* target, tmsize_t count) {
   TiffFile& file = *static_cast<TiffFile*>(self);
   const auto got = static_cast<tmsize_t>(
       file.source_.copy(file.position_, {static_cast<char*>(target), static_cast<std::size_t>(count)}));
+  if (file.position_ < file.header_.size()) file.header_.copy(static_cast<char*>(target), got, file.position_);
   file.position_ += got;
   if (got < count) file.passed_end_ = true;
   return got;

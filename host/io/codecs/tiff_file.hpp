@@ -13,8 +13,9 @@ namespace tilefeed::io {
 /// libtiff reading a Source, with its messages kept instead of printed.
 class TiffFile {
  public:
-  /// Opens the first directory.
-  TiffFile(Source& source, const char* mode);
+  /// Opens the directory at an offset, or with 0 the first. libtiff walks the chain of directories to reach any other,
+  /// even by its offset, so it is shown a header that names this one as the first.
+  TiffFile(Source& source, const char* mode, std::uint64_t directory = 0);
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;
   ~TiffFile() { TIFFClose(tiff_); }
@@ -45,6 +46,7 @@ class TiffFile {
   static int on_warning(TIFF* tiff, void* self, const char* module, const char* format, va_list arguments);
 
   Source& source_;
+  std::string header_;  ///< Replaces the first bytes of the source.
   std::uint64_t position_ = 0;
   bool passed_end_ = false;
   std::array<char, 256> problem_{};
