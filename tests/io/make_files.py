@@ -41,12 +41,25 @@ def save(name: str, image: Image.Image, **options: Any) -> None:
     image.save(FILES / name, **options)
 
 
+def png_chunk(body: bytes) -> bytes:
+    return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+
 def save_with_late_exif(name: str) -> None:
     save(name, noise("L"))
     png = (FILES / name).read_bytes()
-    body = b"eXIf" + exif(6)[6:]
-    chunk = struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-    (FILES / name).write_bytes(png[:-12] + chunk + png[-12:])
+    (FILES / name).write_bytes(png[:-12] + png_chunk(b"eXIf" + exif(6)[6:]) + png[-12:])
+
+
+def save_paeth(name: str) -> None:
+    """Filtered bytes that are zero but for a few, as on a page: after some the rows repeat, after others they don't."""
+    lines = np.zeros((HEIGHT, 1 + 3 * WIDTH), np.uint8)
+    lines[0] = np.asarray(noise("L"))[:4].ravel()[: lines.shape[1]]
+    lines[:, 0] = 4
+    lines[1, 47], lines[2, 100], lines[4, 200] = 90, 7, 200
+    header = struct.pack(">IIBBBBB", WIDTH, HEIGHT, 8, 2, 0, 0, 0)
+    bodies = b"IHDR" + header, b"IDAT" + zlib.compress(lines.tobytes()), b"IEND"
+    (FILES / name).write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(map(png_chunk, bodies)))
 
 
 def save_tiled_planes(name: str) -> None:
@@ -123,6 +136,7 @@ def main() -> None:
     save("rgba.png", noise("RGBA"))
     save("palette.png", rgb.quantize(16), transparency=3)
     save("gray.png", gray)
+    save_paeth("paeth-runs.png")
     save("gray-1-bit.png", noise("1"))
     save("gray-alpha.png", noise("LA"))
     save("gray-16-bit.png", Image.fromarray(np.asarray(gray).astype(np.uint16) * 2))

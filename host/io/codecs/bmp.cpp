@@ -168,6 +168,10 @@ std::vector<std::uint8_t> expand_runs(Source& source, const Bitmap& bitmap) {
 void split_fields(const Bitmap& bitmap, const std::uint8_t* stored, int channels, std::uint8_t* samples) {
   const std::size_t width = bitmap.size.width;
   const std::size_t step = bitmap.bits / 8;
+  if (bitmap.masks == kMasksBgr) {
+    for (std::size_t x = 0; x < width; ++x, stored += step) samples = std::reverse_copy(stored, stored + 3, samples);
+    return;
+  }
   for (int channel = 0; channel < channels; ++channel) {
     const int shift = std::countr_zero(bitmap.masks[channel]);
     const std::uint32_t most = bitmap.masks[channel] >> shift;

@@ -90,26 +90,28 @@ std::vector<Header> read_headers(Source& source, const DecodeOptions& options) {
   return headers;
 }
 
-bool is_gray(std::span<const std::uint8_t> rgb) {
-  for (std::size_t at = 0; at < rgb.size(); at += 3) {
-    if (rgb[at] != rgb[at + 1] || rgb[at] != rgb[at + 2]) return false;
-  }
-  return true;
-}
-
-/// pdfinfo rounds to six digits, so the promised size can be a pixel more than the rendered one. That edge is white.
-void put_page(const DecodedImage& rendered, int channels, Size size, Canvas& canvas) {
-  const std::size_t width = rendered.size.width;
-  if (rendered.size != size) std::memset(canvas.row(0), 255, canvas.row_bytes() * size.height);
-  for (int y = 0; y < rendered.size.height; ++y) {
-    const std::uint8_t* rgb = &rendered.pixels[y * width * 3];
+/// Gives nothing if `channels` is 1 and the page has colour. pdfinfo rounds to six digits, so the promised size can be
+/// a pixel more than the rendered one. That edge is white.
+std::optional<Canvas> read_rendered(Source& pixmap, Size rendered, Size promised, int channels) {
+  const std::size_t width = rendered.width;
+  const std::string head = fmt::format("P6\n{} {}\n255\n", width, rendered.height);
+  if (pixmap.view(0, head.size()) != head) throw DecodeError("pdftoppm's output is not an 8-bit pixmap");
+  Canvas canvas(promised, channels, {});
+  if (rendered != promised) std::memset(canvas.row(0), 255, canvas.row_bytes() * promised.height);
+  for (int y = 0; y < rendered.height; ++y) {
+    const std::string_view rgb = pixmap.view(head.size() + 3 * width * y, 3 * width);
+    if (rgb.size() < 3 * width) throw DecodeError("pdftoppm's output is truncated");
     std::uint8_t* row = canvas.row(y);
     if (channels == 3) {
-      std::memcpy(row, rgb, width * 3);
-    } else {
-      for (std::size_t x = 0; x < width; ++x) row[x] = rgb[3 * x];
+      std::memcpy(row, rgb.data(), rgb.size());
+      continue;
+    }
+    for (std::size_t x = 0; x < width; ++x) {
+      if (rgb[3 * x] != rgb[3 * x + 1] || rgb[3 * x] != rgb[3 * x + 2]) return std::nullopt;
+      row[x] = rgb[3 * x];
     }
   }
+  return canvas;
 }
 
 DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
@@ -122,17 +124,14 @@ DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptio
   const Header pixmap = kPnm.read_headers(output, options).front();
   const int missing_columns = width - pixmap.size.width;
   const int missing_rows = height - pixmap.size.height;
-  if (!output.view(0, 2).starts_with("P6") || std::min(missing_columns, missing_rows) < 0 ||
-      std::max(missing_columns, missing_rows) > 1) {
+  if (std::min(missing_columns, missing_rows) < 0 || std::max(missing_columns, missing_rows) > 1) {
     throw DecodeError(fmt::format("pdftoppm rendered {}x{} pixels instead of {}x{}", pixmap.size.width,
                                   pixmap.size.height, width, height));
   }
-  const DecodedImage rendered = kPnm.read_pixels(output, pixmap, options);
-  const int channels = is_gray(rendered.pixels) ? 1 : 3;
-  Canvas canvas(header.size, channels, options);
-  put_page(rendered, channels, header.size, canvas);
-  canvas.note_damage(answer.error);
-  return canvas.finish();
+  std::optional<Canvas> canvas = read_rendered(output, pixmap.size, header.size, 1);
+  if (!canvas) canvas = read_rendered(output, pixmap.size, header.size, 3);
+  canvas->note_damage(answer.error);
+  return canvas->finish();
 }
 
 }  // namespace

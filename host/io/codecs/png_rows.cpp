@@ -3,6 +3,8 @@
 #include <libdeflate.h>
 #include <png.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <memory>
 #include <string>
@@ -15,6 +17,7 @@ namespace {
 
 // A pixel is a vector. Lanes beyond its bytes hold rubbish that the next pixel overwrites, so rows need slack.
 constexpr std::size_t kSlackBytes = 8;
+constexpr std::size_t kSpanBytes = 48;  // A whole number of pixels of any size.
 using Bytes = std::uint8_t __attribute__((vector_size(8)));
 using Lanes = std::int16_t __attribute__((vector_size(16)));
 
@@ -34,17 +37,33 @@ Lanes paeth(Lanes left, Lanes up, Lanes corner) {
   return from_left > (from_up < from_corner ? from_up : from_corner) ? other : left;
 }
 
-template <class Predictor>
-void add_prediction(const std::uint8_t* filtered, const std::uint8_t* above, PngRows rows, std::uint8_t* row,
-                    Predictor predict) {
+/// Where the pixel on the left repeats the one above it, Paeth predicts the pixel above. Most of a page is like that.
+bool paeth_repeats_above(const std::uint8_t* filtered, const std::uint8_t* above, const std::uint8_t* row, int step) {
+  constexpr std::array<std::uint8_t, kSpanBytes> kZeros{};
+  return std::memcmp(filtered, kZeros.data(), kSpanBytes) == 0 && std::equal(row - step, row, above - step);
+}
+
+template <int kFilter>
+void add_prediction(const std::uint8_t* filtered, const std::uint8_t* above, PngRows rows, std::uint8_t* row) {
   Lanes left{};
   Lanes corner{};
-  for (std::size_t at = 0; at < rows.row_bytes; at += rows.pixel_bytes) {
-    const Lanes up = load(above + at);
-    left = (load(filtered + at) + predict(left, up, corner)) & 255;
-    corner = up;
-    const Bytes bytes = __builtin_convertvector(left, Bytes);
-    std::memcpy(row + at, &bytes, sizeof bytes);
+  for (std::size_t at = 0; at < rows.row_bytes;) {
+    const std::size_t end = std::min(at + kSpanBytes, rows.row_bytes);
+    if (kFilter == PNG_FILTER_VALUE_PAETH && at != 0 && end - at == kSpanBytes &&
+        paeth_repeats_above(filtered + at, above + at, row + at, rows.pixel_bytes)) {
+      std::memcpy(row + at, above + at, kSpanBytes);
+      left = corner = load(above + end - rows.pixel_bytes);
+      at = end;
+    }
+    for (; at < end; at += rows.pixel_bytes) {
+      const Lanes up = load(above + at);
+      if constexpr (kFilter == PNG_FILTER_VALUE_AVG) left = (left + up) >> 1;
+      if constexpr (kFilter == PNG_FILTER_VALUE_PAETH) left = paeth(left, up, corner);
+      left = (left + load(filtered + at)) & 255;
+      corner = up;
+      const Bytes bytes = __builtin_convertvector(left, Bytes);
+      std::memcpy(row + at, &bytes, sizeof bytes);
+    }
   }
 }
 
@@ -56,17 +75,16 @@ void unfilter(const std::uint8_t* line, const std::uint8_t* above, PngRows rows,
       std::memcpy(row, filtered, rows.row_bytes);
       break;
     case PNG_FILTER_VALUE_SUB:
-      add_prediction(filtered, above, rows, row, [](Lanes left, Lanes, Lanes) { return left; });
+      add_prediction<PNG_FILTER_VALUE_SUB>(filtered, above, rows, row);
       break;
     case PNG_FILTER_VALUE_UP:
       for (std::size_t at = 0; at < rows.row_bytes; ++at) row[at] = filtered[at] + above[at];
       break;
     case PNG_FILTER_VALUE_AVG:
-      add_prediction(filtered, above, rows, row, [](Lanes left, Lanes up, Lanes) { return (left + up) >> 1; });
+      add_prediction<PNG_FILTER_VALUE_AVG>(filtered, above, rows, row);
       break;
     default:
-      add_prediction(filtered, above, rows, row,
-                     [](Lanes left, Lanes up, Lanes corner) { return paeth(left, up, corner); });
+      add_prediction<PNG_FILTER_VALUE_PAETH>(filtered, above, rows, row);
   }
 }
 
