@@ -16,6 +16,8 @@ def owns(value: object) -> bool:
 
 def capsule(tensor: Any) -> object:
     """Unlike `__dlpack__`, this neither touches a stream nor minds which GPU is current."""
+    if not (tensor.is_cpu or tensor.is_cuda):
+        raise ValueError(f"the tensor is on {tensor.device}, which is neither the CPU nor a CUDA GPU")
     return sys.modules["torch"].utils.dlpack.to_dlpack(tensor.detach())
 
 

@@ -1,0 +1,57 @@
+import importlib.resources
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import tilefeed
+from oracle import PAGE
+
+OPTIONAL = ("PIL", "ray", "torch", "transformers")
+
+
+def python(*arguments):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=False)
+
+
+def test_importing_loads_nothing_optional():
+    run = python("-c", f"import sys; from tilefeed import *; print(*set(sys.modules) & set({OPTIONAL}))")
+    assert (run.stdout, run.stderr) == ("\n", "")
+
+
+def test_numpy_is_enough():
+    run = python(
+        "-c",
+        f"""
+import sys
+sys.modules.update(dict.fromkeys({OPTIONAL}))  # Importing them now fails.
+import tilefeed
+print(tilefeed.Recipe().match, tilefeed.preprocess({str(PAGE)!r}, dtype="bfloat16").pixel_values)
+""",
+    )
+    assert (run.stdout, run.stderr) == ("pillow13 <tilefeed.Tensor on cpu: bfloat16 (13, 3, 512, 512)>\n", "")
+
+
+@pytest.mark.parametrize(("version", "match"), [("12.3.0", "pillow12"), ("13.0.0.dev0", "pillow13")])
+def test_the_match_follows_pillows_version(version, match):
+    run = python("-c", f"import PIL, tilefeed; PIL.__version__ = {version!r}; print(tilefeed.Recipe().match)")
+    assert run.stdout == f"{match}\n"
+
+
+def test_the_command():
+    assert tilefeed.__version__ in python("-m", "tilefeed", "--version").stdout
+    assert "1536" in python("-m", "tilefeed", "plan", PAGE).stdout
+    failed = python("-m", "tilefeed", "plan", "missing.png")
+    assert failed.returncode == 1 and "missing.png" in failed.stderr
+
+
+def test_the_command_ends_quietly_when_its_reader_does():
+    command = [sys.executable, "-m", "tilefeed", "models"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", -signal.SIGPIPE)
+
+
+def test_types_are_shipped():
+    assert {"py.typed", "_native.pyi"} <= {file.name for file in importlib.resources.files(tilefeed).iterdir()}
