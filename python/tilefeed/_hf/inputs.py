@@ -1,0 +1,48 @@
+"""Reads an image as the stock processor would, and with no copy where that changes no pixel."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from transformers.image_utils import ChannelDimension
+
+_CHANNEL_COUNTS = (1, 3, 4)
+
+
+def channels_last(stock: Any, image: Any, settings: Mapping[str, Any]) -> Any:
+    """A PIL image, or a [height, width, channels] view of an array or tensor."""
+    converts = bool(settings["do_convert_rgb"])
+    if isinstance(image, Image.Image):
+        if image.info.get("transparency") is None and (image.mode == "RGB" or (converts and image.mode == "L")):
+            return image
+        # What becomes of alpha depends on transformers' version.
+        pixels = np.moveaxis(stock.process_image(image, do_convert_rgb=converts), 0, -1)
+    else:
+        pixels = _array_view(stock, image, settings["input_data_format"])
+    if pixels.shape[-1] != 3 and not converts:
+        raise ValueError(
+            f"an image has {pixels.shape[-1]} channel(s) and do_convert_rgb is off, but pixel_values can only be RGB; "
+            "pass do_convert_rgb=True"
+        )
+    return pixels
+
+
+def _array_view(stock: Any, image: Any, data_format: str | None) -> Any:
+    if image.ndim == 2:
+        return image[:, :, None]
+    if image.ndim != 3:
+        raise ValueError(f"an image has the shape {tuple(image.shape)}; it must have 2 or 3 dimensions")
+    if data_format is not None:
+        first = ChannelDimension(data_format) == ChannelDimension.FIRST
+    elif image.shape[0] in _CHANNEL_COUNTS and image.shape[2] in _CHANNEL_COUNTS:
+        first = _is_guessed_planar(stock, tuple(image.shape))
+    else:
+        first = image.shape[0] in _CHANNEL_COUNTS
+    return image.swapaxes(0, 1).swapaxes(1, 2) if first else image
+
+
+def _is_guessed_planar(stock: Any, shape: tuple[int, ...]) -> bool:
+    """Lets the stock class guess, and so warn. It moves the channels of a probe only if it takes them to be last."""
+    probe = np.empty(shape, np.uint8)
+    return bool(stock.process_image(probe).strides == probe.strides)

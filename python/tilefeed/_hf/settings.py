@@ -1,0 +1,53 @@
+"""From a stock processor's arguments to a recipe."""
+
+import functools
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from transformers.image_utils import SizeDict
+
+from .._options import Match
+from .._recipe import Recipe
+from .families import FAMILIES, stock_class
+
+# None of these changes a pixel's value.
+_NOT_OF_THE_RECIPE = frozenset(
+    ("data_format", "device", "disable_grouping", "image_seq_length", "input_data_format", "return_tensors")
+)
+
+
+def check_arguments(family: str, arguments: Mapping[str, Any]) -> None:
+    """Refuses what the stock class does not know, or would take and then ignore."""
+    known = stock_class(family).valid_kwargs.__annotations__
+    for name in arguments:
+        if name not in known:
+            raise TypeError(f"{name} is not a setting of {family}ImageProcessor; it has {', '.join(sorted(known))}")
+    if arguments.get("data_format") not in (None, "channels_first"):
+        raise ValueError(f"data_format is {arguments['data_format']!r}; pixel_values can only be channels_first")
+    if arguments.get("pad_size") is not None:
+        raise ValueError(f"pad_size is {arguments['pad_size']!r}; padding to a fixed size is not supported")
+    if arguments.get("do_center_crop") and not FAMILIES[family].crops:
+        raise ValueError(f"do_center_crop is on, but {family}ImageProcessor has no such step")
+
+
+def recipe_for(family: str, settings: Mapping[str, Any], match: Match) -> Recipe:
+    """No `processor_class` is named, because what a `Processor` passes is among the settings already."""
+    config = {name: value for name, value in settings.items() if name not in _NOT_OF_THE_RECIPE}
+    config["image_processor_type"] = f"{family}ImageProcessor"
+    return _cached_recipe(json.dumps(config, sort_keys=True, default=_plain), match)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, SizeDict):
+        return dict(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"a setting is {value!r}; it must be a number, a string, a list or a dict")
+
+
+@functools.lru_cache(maxsize=32)
+def _cached_recipe(config: str, match: Match) -> Recipe:
+    """Recipes keep their weights. They are held here and not by a processor, whose attributes are copied and saved."""
+    return Recipe(json.loads(config), match=match)

@@ -1,0 +1,125 @@
+"""A stand-in for transformers' image processors."""
+
+import copy
+import functools
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from transformers import AutoImageProcessor, BaseImageProcessor
+from transformers.image_processing_base import BatchFeature
+
+from ._hf.call import Options, checked_device, run
+from ._hf.families import family_named, family_of, stock_class
+from ._hf.settings import check_arguments
+from ._options import Match
+
+_HUB_ARGUMENTS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
+_OPTIONS = ("device", "dtype", "match", "threads")
+
+
+class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
+    """Gives the keys, shapes, dtypes and bits of a model's Pillow image processor.
+
+    An instance also derives from that processor's class. So the attributes, the rules for arguments and the token
+    counts are those of the installed transformers, and only the work on pixels is tilefeed's.
+
+    Args:
+        stock: transformers' processor, of either back end. Its settings are copied.
+        device: where `pixel_values` is made. None is where the images are.
+        dtype: "float32", "float16" or "bfloat16", or torch's or NumPy's type. None is the stock processor's.
+        match: "pillow13", "pillow12" or "torchvision". None is the installed Pillow.
+        threads: for the CPU. 0 is all the process's CPUs.
+    """
+
+    # Of the class that `_stand_in` makes.
+    _family: str
+    _base: type["ImageProcessor"]
+
+    def __new__(cls, stock: BaseImageProcessor, *args: Any, **options: Any) -> "ImageProcessor":
+        family = stock._family if isinstance(stock, ImageProcessor) else family_of(stock)
+        return _blank(vars(cls).get("_base", cls), family)
+
+    def __init__(
+        self,
+        stock: BaseImageProcessor,
+        *,
+        device: Any = None,
+        dtype: Any = None,
+        match: Match | None = None,
+        threads: int = 0,
+    ) -> None:
+        self.__dict__.update(copy.deepcopy(vars(stock)))
+        self.device = checked_device(device)  # A stock setting, so a call can override it.
+        self._options = Options.checked(dtype, match, threads)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> "ImageProcessor":
+        """Loads a folder, a config file or a hub id.
+
+        Takes the constructor's options, the hub's such as `revision`, and settings that replace the model's.
+        """
+        options, hub = _take(kwargs, _OPTIONS), _take(kwargs, _HUB_ARGUMENTS)
+        if "backend" in kwargs or "use_fast" in kwargs:
+            raise TypeError('backend and use_fast are not taken; for torchvision\'s bits pass match="torchvision"')
+        stock = AutoImageProcessor.from_pretrained(
+            pretrained_model_name_or_path, backend="pil", trust_remote_code=False, **hub, **copy.deepcopy(kwargs)
+        )
+        check_arguments(family_of(stock), kwargs)
+        return cls(stock, **options)
+
+    @classmethod
+    def from_dict(cls, image_processor_dict: Mapping[str, Any], **kwargs: Any) -> "ImageProcessor":
+        """As `from_pretrained`, from the content of a `preprocessor_config.json` that names its class."""
+        options, config = _take(kwargs, _OPTIONS), copy.deepcopy(dict(image_processor_dict))
+        family = family_named(config.get("image_processor_type") or config.get("feature_extractor_type"))
+        check_arguments(family, kwargs)
+        return cls(stock_class(family).from_dict(config, **copy.deepcopy(kwargs)), **options)
+
+    @classmethod
+    def from_json_file(cls, json_file: str | os.PathLike[str]) -> "ImageProcessor":
+        return cls.from_dict(json.loads(Path(json_file).read_bytes()))
+
+    def preprocess(self, images: Any, **kwargs: Any) -> BatchFeature:
+        """Takes the stock processor's arguments. One that cannot be honoured is an error."""
+        check_arguments(self._family, kwargs)
+        return super().preprocess(images, **kwargs)
+
+    def _preprocess_image_like_inputs(self, images: Any, **settings: Any) -> BatchFeature:
+        """transformers' hook, which gets the call's arguments merged with the attributes."""
+        images = self._prepare_images_structure(images)
+        if all(isinstance(sample, list | tuple) and not sample for sample in images):
+            # With no pixels to make, some classes raise and others give empty lists.
+            return self._preprocess(images, **settings)
+        return run(self, self._family, images, settings, self._options)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The stock processor's config, so that a saved folder loads without tilefeed and without a GPU."""
+        config: dict[str, Any] = super().to_dict()
+        _take(config, ("device", "_options"))
+        return config | {"image_processor_type": f"{self._family}ImageProcessor"}
+
+    def __repr__(self) -> str:
+        options = {"device": self.device} | self._options._asdict()
+        listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
+        return f"tilefeed.ImageProcessor({listed}) {self.to_json_string()}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _blank, (self._base, self._family), vars(self)
+
+
+def _take(arguments: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: arguments.pop(name) for name in names if name in arguments}
+
+
+@functools.cache
+def _stand_in(base: Any, family: str) -> type[ImageProcessor]:
+    members = {"_base": base, "_family": family, "__module__": base.__module__, "__doc__": base.__doc__}
+    return type(base.__name__, (base, stock_class(family)), members)
+
+
+def _blank(base: Any, family: str) -> ImageProcessor:
+    """Pickles name this function."""
+    return object.__new__(_stand_in(base, family))
