@@ -1,3 +1,4 @@
+import ast
 import importlib.resources
 import signal
 import subprocess
@@ -53,5 +54,17 @@ def test_the_command_ends_quietly_when_its_reader_does():
         assert (process.stderr.read(), process.wait()) == (b"", -signal.SIGPIPE)
 
 
-def test_types_are_shipped():
-    assert {"py.typed", "_native.pyi"} <= {file.name for file in importlib.resources.files(tilefeed).iterdir()}
+def test_the_shipped_stub_lists_what_the_extension_has():
+    def declared(node):
+        return {item.target.id if isinstance(item, ast.AnnAssign) else getattr(item, "name", "_") for item in node.body}
+
+    def public(names):
+        return {name for name in names if not name.startswith("_")}
+
+    package = importlib.resources.files(tilefeed)
+    assert (package / "py.typed").is_file()
+    stub = ast.parse((package / "_native.pyi").read_text())
+    assert public(declared(stub)) == public(vars(tilefeed._native))
+    for node in stub.body:
+        if isinstance(node, ast.ClassDef) and not node.bases:
+            assert public(declared(node)) == public(vars(getattr(tilefeed._native, node.name)))

@@ -1,3 +1,4 @@
+import io
 import tracemalloc
 
 import numpy as np
@@ -74,6 +75,12 @@ def test_an_opened_image_is_loaded_and_not_turned():
 def test_samples_that_are_not_bytes_give_a_warning(samples):
     with pytest.warns(tilefeed.DecodeWarning, match="image 0: its mode is .* not scaled"):
         assert_read_right(Image.fromarray(samples))
+
+
+def test_a_truncated_image_is_named():
+    image = Image.open(io.BytesIO((FILES / "rgb.png").read_bytes()[:-200]))
+    with pytest.raises(OSError, match=r"image 1: .*truncated"):
+        tilefeed.preprocess([noise(9, 9), image])
 
 
 def test_an_empty_image_is_refused():

@@ -1,4 +1,6 @@
 import functools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -105,6 +107,19 @@ def test_data_loader_workers(method, device):
         assert_equals(pixel_values, images[len(heights) : len(heights) + 2], torch.bfloat16)
         heights += [image.source.height for image in plan.images]
     assert heights == [30, 31, 32, 33]
+
+
+@pytest.mark.torch_cuda
+def test_a_worker_forked_after_torch_used_cuda_is_told_to_spawn():
+    program = """
+import functools, numpy, tilefeed, torch
+torch.zeros(1, device="cuda")
+collate = functools.partial(tilefeed.preprocess, device="cuda")
+images = [numpy.zeros((9, 9), "uint8")]
+list(torch.utils.data.DataLoader(images, num_workers=1, collate_fn=collate, multiprocessing_context="fork"))
+"""
+    failed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert "CudaError" in failed.stderr and "'spawn'" in failed.stderr
 
 
 @pytest.mark.torch_cuda

@@ -23,6 +23,9 @@ Sized: TypeAlias = "Image | tuple[int, int]"
 Sizes: TypeAlias = "Sized | Sequence[Sized] | Sequence[Sequence[Sized]]"
 
 
+_NAMED_ERRORS = (TypeError, ValueError, OSError, DecodeError)  # Not their subclasses, which may take other arguments.
+
+
 class _Page(NamedTuple):
     item: int
     document: Document
@@ -42,8 +45,8 @@ def _naming(index: int, item: object) -> Iterator[None]:
     """Puts the item's place in the batch before an error's message, unless that has a path."""
     try:
         yield
-    except (TypeError, ValueError, DecodeError) as error:
-        if type(error) not in (TypeError, ValueError, DecodeError) or isinstance(item, str | os.PathLike):
+    except _NAMED_ERRORS as error:
+        if type(error) not in _NAMED_ERRORS or isinstance(item, str | os.PathLike):
             raise
         raise type(error)(f"image {index}: {error}") from None
 

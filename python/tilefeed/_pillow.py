@@ -24,7 +24,7 @@ def lost_range(image: "Image") -> str | None:
         return None
     samples = np.asarray(image)
     low, high = samples.min(), samples.max()
-    if low < 0 or high > 255 or (image.mode == "F" and 0 < high <= 1):
+    if not 0 <= low <= high <= 255 or (image.mode == "F" and 0 < high <= 1):
         return f"its mode is {image.mode}, with samples from {low} to {high}, which are read as 0 to 255 and not scaled"
     return None
 
@@ -46,7 +46,8 @@ def _storage(image: "Image") -> NDArray[np.uint8]:
     shape = (image.height, image.width, 1 if image.mode == "L" else 4)
     # Arrow export came in Pillow 11.2. It ignores padding between rows, and it is unsafe on an image that is a view of
     # foreign memory, which is what `readonly` marks.
-    if hasattr(image, "__arrow_c_array__") and not image.readonly and PIL.Image.core.get_alignment() == 1:
+    rows_are_packed = PIL.Image.core.get_alignment() == 1  # type: ignore[attr-defined]
+    if hasattr(image, "__arrow_c_array__") and rows_are_packed and not image.readonly:
         try:
             return _native.arrow_bytes(image.__arrow_c_array__()[1]).reshape(shape)
         except ValueError:  # Above 16 MiB, an image is in several blocks.
