@@ -8,8 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoImageProcessor, BaseImageProcessor
+from transformers import BaseImageProcessor
 from transformers.image_processing_base import BatchFeature
+
+# In transformers 5.17 the top-level name demands torchvision, which most Pillow classes do without.
+from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from ._hf.call import Options, checked_device, run
 from ._hf.families import family_named, family_of, stock_class
@@ -64,6 +67,8 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
         options, hub = _take(kwargs, _OPTIONS), _take(kwargs, _HUB_ARGUMENTS)
         if "backend" in kwargs or "use_fast" in kwargs:
             raise TypeError('backend and use_fast are not taken; for torchvision\'s bits pass match="torchvision"')
+        if kwargs.pop("trust_remote_code", False):
+            raise ValueError("trust_remote_code is on, but only transformers' own image processors have a stand-in")
         stock = AutoImageProcessor.from_pretrained(
             pretrained_model_name_or_path, backend="pil", trust_remote_code=False, **hub, **copy.deepcopy(kwargs)
         )

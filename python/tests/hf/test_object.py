@@ -55,6 +55,8 @@ def test_an_old_folder_names_its_class_by_the_model(tmp_path):
     [
         ({"max_pixel": 5}, TypeError, "max_pixel is not a setting"),
         ({"use_fast": True}, TypeError, "match="),
+        ({"trust_remote_code": True}, ValueError, "transformers' own"),
+        ({"device": "tpu"}, ValueError, "tpu"),
         ({"data_format": "channels_last"}, ValueError, "data_format"),
         ({"dtype": "float64"}, ValueError, "float64"),
         ({"dtype": "uint8"}, ValueError, "do_rescale=False"),

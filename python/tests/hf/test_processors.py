@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 import tilefeed
-from hf.cases import assert_same, picture, stock_and_ours, transformers, transformers_class
+from hf.cases import assert_same, picture, stock_and_ours, torch, transformers, transformers_class
 
 tokenizers = pytest.importorskip("tokenizers")
 
@@ -109,6 +109,13 @@ def test_the_processor_gives_the_same(name, tensors, device):
     assert_same(call(ours, return_tensors=tensors, **PROCESSORS[name][3]), overridden)
     with pytest.raises(AssertionError):  # The override reaches the pixels.
         assert_same(usual["pixel_values"], overridden["pixel_values"])
+
+
+@pytest.mark.parametrize("name", PROCESSORS)
+def test_the_processor_takes_half_precision(name, device):
+    dtype = torch.float16 if name == "Llava" else torch.bfloat16  # LlavaProcessor gives the pixels to NumPy.
+    stock, ours = processors(name, device=device, dtype=dtype)
+    assert_same(call(ours, return_tensors="pt"), call(stock, return_tensors="pt").to(dtype))
 
 
 @pytest.mark.parametrize("name", ["Gemma3", "GraniteDocling", "Idefics3", "Qwen2VL", "SmolVLM"])
