@@ -1,6 +1,6 @@
 """Expected values from Pillow and NumPy alone, and the inputs that the tests share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +21,17 @@ def noise(*shape: int, seed: int = 7) -> NDArray[np.uint8]:
     return np.random.default_rng([seed, *shape]).integers(0, 256, shape, np.uint8)
 
 
+def as_image(array: NDArray[np.uint8]) -> Image.Image:
+    return Image.fromarray(np.ascontiguousarray(array[..., 0] if array.shape[2:] == (1,) else array))
+
+
 def on_white(image: Image.Image) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
 
 
 def stretched(images: Iterable[Image.Image | NDArray[np.uint8]], dtype: str = "float32") -> NDArray[Any]:
     """Arrays are HW or HWC. bfloat16 is given as float32."""
-    opened = (Image.fromarray(image) if isinstance(image, np.ndarray) else image for image in images)
+    opened = (as_image(image) if isinstance(image, np.ndarray) else image for image in images)
     colour = (on_white(image) if image.has_transparency_data else image.convert("RGB") for image in opened)
     resized = np.stack([np.asarray(image.resize((48, 32), Image.Resampling.BILINEAR)) for image in colour])
     planes = resized.transpose(0, 3, 1, 2)
@@ -44,6 +48,19 @@ def assert_same_bits(actual: NDArray[Any], expected: NDArray[Any]) -> None:
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     unsigned = f"u{expected.itemsize}"
     np.testing.assert_array_equal(actual.view(unsigned), expected.view(unsigned))
+
+
+def random_views(count: int) -> Iterator[tuple[NDArray[np.uint8], NDArray[np.uint8]]]:
+    """Small HWC views with strides of every sign, each with its memory, which has no byte to spare at either end."""
+    random = np.random.default_rng(11)
+    for seed in range(count):
+        height, width, channels = random.choice([1, 2, 19]), random.choice([1, 2, 21]), random.choice([1, 3, 4])
+        shape = np.array([height, width, channels])
+        likely = [[width, 3 * width, 4 * width, 1], [1, 1, 3, 4], [1, 1, width, width * height]]
+        strides = np.array([random.choice([*each, *each, -each[1], 0, 5]) for each in likely])
+        reach = (shape - 1) * strides
+        memory = noise(abs(reach).sum() + 1, seed=seed)
+        yield memory, np.lib.stride_tricks.as_strided(memory[-reach[reach < 0].sum() :], shape, strides)
 
 
 # Each takes an array [height, width, 4] to a view of it that is HW or HWC.

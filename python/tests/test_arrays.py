@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 import tilefeed
-from oracle import STRETCH, UNRESIZED, VIEWS, assert_same_bits, noise, on_white, stretched
+from oracle import STRETCH, UNRESIZED, VIEWS, assert_same_bits, noise, on_white, random_views, stretched
 
 
 def run(images, **options):
@@ -32,10 +32,15 @@ class OldForeign(Foreign):
 @pytest.mark.parametrize("wrap", [np.asarray, Foreign, OldForeign])
 def test_any_strides_with_channels_first_or_last(name, wrap):
     view = VIEWS[name](noise(61, 83, 4))
-    expected = stretched([np.ascontiguousarray(view)])
+    expected = stretched([view])
     assert_same_bits(run(wrap(view)), expected)
     if view.ndim == 3:
         assert_same_bits(run(wrap(view.transpose(2, 0, 1))), expected)
+
+
+def test_random_strides():
+    for _, view in random_views(600):
+        assert_same_bits(run(view, channels="last"), stretched([view]))
 
 
 @pytest.mark.parametrize("wrap", [np.asarray, Foreign])
@@ -64,7 +69,7 @@ def test_a_shape_that_reads_both_ways_needs_channels(shape):
             function([noise(9, 9), array], STRETCH)
     batch = array.reshape(-1, *shape[-3:])
     for channels, images in {"last": batch, "first": batch.transpose(0, 2, 3, 1)}.items():
-        expected = stretched(image[..., 0] if image.shape[-1] == 1 else image for image in images)
+        expected = stretched(images)
         assert_same_bits(run(array, channels=channels), expected)
 
 

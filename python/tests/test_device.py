@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import tilefeed
-from oracle import FILES, STRETCH, UNRESIZED, VIEWS, assert_same_bits, noise, on_white, stretched
+from oracle import FILES, STRETCH, UNRESIZED, VIEWS, assert_same_bits, noise, on_white, random_views, stretched
 
 pytestmark = pytest.mark.cuda
 CUDA = 2
@@ -86,7 +86,12 @@ def test_any_strides_on_the_device(name):
     views = [view, view.transpose(2, 0, 1) if view.ndim == 3 else view[None]]
     result = run([DeviceArray(base, each) for each in views])
     assert result.device == "cuda:0"
-    assert_same_bits(result.numpy(), stretched([np.ascontiguousarray(view)] * 2))
+    assert_same_bits(result.numpy(), stretched([view, view]))
+
+
+def test_random_strides_on_the_device_and_on_their_way_there():
+    for memory, view in random_views(300):
+        assert_same_bits(run([DeviceArray(memory, view), view], channels="last").numpy(), stretched([view, view]))
 
 
 def test_host_and_device_images_in_one_batch():
