@@ -44,8 +44,8 @@ def _storage(image: "Image") -> NDArray[np.uint8]:
     import PIL.Image
 
     shape = (image.height, image.width, 1 if image.mode == "L" else 4)
-    # Arrow export came in Pillow 11.2. It ignores padding between rows, and it is unsafe on an image that is a view of
-    # foreign memory, which is what `readonly` marks.
+    # Arrow export came in Pillow 11.2. Before 13 it ignores padding between rows, and crashes on an image that is a
+    # view of foreign memory, which is what `readonly` marks.
     rows_are_packed = PIL.Image.core.get_alignment() == 1  # type: ignore[attr-defined]
     if hasattr(image, "__arrow_c_array__") and rows_are_packed and not image.readonly:
         try:
