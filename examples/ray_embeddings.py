@@ -26,9 +26,8 @@ class Tower:
 
     def __init__(self, name: str, device: str) -> None:
         model = AutoModel.from_pretrained(name, dtype=torch.float32)
-        self.model = getattr(model, "vision_model", model).to(device)
+        self.model = getattr(model, "vision_model", model).to(device).requires_grad_(False)
 
-    @torch.inference_mode()
     def __call__(self, batch: tilefeed.Batch) -> dict[str, torch.Tensor]:
         return {"embedding": self.model(pixel_values=batch.pixel_values).last_hidden_state.mean(dim=1)}
 

@@ -65,7 +65,7 @@ def save_paeth(name: str) -> None:
 def save_tiled_planes(name: str) -> None:
     """Pillow writes neither tiles nor planes. This is one row of five 16x16 tiles for each of red, green and blue."""
     padded = np.zeros((16, 80, 3), np.uint8)
-    padded[:HEIGHT, :WIDTH] = noise("RGB")
+    padded[:HEIGHT, :WIDTH] = np.asarray(noise("RGB"))
     tiles = padded.reshape(16, 5, 16, 3).transpose(3, 1, 0, 2).reshape(15, 256)
     blocks = [zlib.compress(tile.tobytes()) for tile in tiles]
     lengths = [len(block) for block in blocks]
