@@ -8,13 +8,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <future>
 #include <optional>
 
 #include "io/atomic_file.hpp"
-#include "io/batches/host_buffer.hpp"
+#include "io/batches/ordered_pool.hpp"
 #include "tilefeed/tilefeed.hpp"
 
 namespace tilefeed::bench {
@@ -25,7 +24,7 @@ using Words = std::vector<std::string>;
 
 constexpr int kThreads = 2;
 constexpr int kTimedPages = 20;
-constexpr int kRounds = 7;
+constexpr int kRounds = 5;
 
 /// So that a third thread, here or in the tool, has no CPU of its own.
 void keep_to_two_cpus() {
@@ -107,26 +106,27 @@ void print_memory(const fs::path& page, const fs::path& parent) {
 void decode_and_write(const Scratch& inputs, const Scratch& outputs, std::size_t page_bytes, bool one_file) {
   std::optional<io::AtomicFile> whole;
   if (one_file) whole.emplace(outputs.file(0)).reserve(page_bytes * kTimedPages);
-  std::atomic<int> next = 0;
-  const auto work = [&] {
-    io::HostBuffer buffer;
-    const std::span<std::byte> tensor = buffer.first(page_bytes);
-    std::ranges::fill(tensor, std::byte{0x3f});
-    for (int i = next++; i < kTimedPages; i = next++) {
-      static_cast<void>(decode_image(inputs.file(i)));
-      if (whole) {
-        whole->write_at(page_bytes * i, tensor);
-        continue;
-      }
-      io::AtomicFile file(outputs.file(i));
-      file.reserve(page_bytes);
-      file.write(tensor);
-      file.commit();
+  std::array<std::vector<std::byte>, kThreads> tensors;
+  using Syncing = std::future<std::unique_ptr<io::AtomicFile>>;
+  io::OrderedPool<Syncing> pool(kTimedPages, {kThreads, std::size_t{4} * kThreads}, [&](std::size_t i, int thread) {
+    static_cast<void>(decode_image(inputs.file(static_cast<int>(i))));
+    std::vector<std::byte>& tensor = tensors.at(thread);
+    tensor.resize(page_bytes, std::byte{0x3f});
+    if (whole) {
+      whole->write_at(page_bytes * i, tensor);
+      return Syncing();
     }
-  };
-  std::vector<std::future<void>> threads(kThreads);
-  for (auto& thread : threads) thread = std::async(std::launch::async, work);
-  for (auto& thread : threads) thread.get();
+    auto file = std::make_unique<io::AtomicFile>(outputs.file(static_cast<int>(i)));
+    file->reserve(page_bytes);
+    file->write(tensor);
+    return std::async(std::launch::async, [file = std::move(file)]() mutable {
+      file->sync();
+      return std::move(file);
+    });
+  });
+  for (int i = 0; i < kTimedPages; ++i) {
+    if (Syncing file = pool.take(); file.valid()) file.get()->commit();
+  }
   if (whole) whole->commit();
 }
 
@@ -144,21 +144,21 @@ void print_times(const fs::path& page, const fs::path& parent) {
   fill_with_pages(inputs, page, kTimedPages);
   const std::size_t bytes = make_plan(Recipe::smolvlm(), std::array{read_image_size(page)}).output_bytes();
   for (const std::string name : {"folder/", "one.safetensors"}) {
-    std::vector<double> alone;
-    std::vector<double> tool;
+    const auto alone = [&](const Scratch& outputs) { decode_and_write(inputs, outputs, bytes, !name.ends_with('/')); };
+    const auto tool = [&](const Scratch& outputs) { run_tool({inputs.path(), "-o", outputs.path() + "/" + name}); };
+    double alone_ms = 0;
+    double tool_ms = 0;
     std::vector<double> ratios;
     for (int round = 0; round < kRounds; ++round) {
-      alone.push_back(timed(
-          parent, [&](const Scratch& outputs) { decode_and_write(inputs, outputs, bytes, !name.ends_with('/')); }));
-      tool.push_back(timed(parent, [&](const Scratch& outputs) {
-        run_tool({inputs.path(), "-o", outputs.path() + "/" + name});
-      }));
-      ratios.push_back(tool.back() / alone.back());
+      // In this order, each follows itself as often as the other, and a drift falls on both alike.
+      const std::array ms{timed(parent, alone), timed(parent, tool), timed(parent, tool), timed(parent, alone)};
+      alone_ms += (ms[0] + ms[3]) / (2 * kRounds);
+      tool_ms += (ms[1] + ms[2]) / (2 * kRounds);
+      ratios.push_back((ms[1] + ms[2]) / (ms[0] + ms[3]));
     }
-    for (auto* figures : {&alone, &tool, &ratios}) std::ranges::sort(*figures);
-    fmt::print("{:<40}{:>12.1f}{:>13.1f}{:>8.2f}   {:.2f} ({:.2f} to {:.2f})\n",
-               fmt::format("{} -o {}", page.filename().string(), name), alone.front(), tool.front(),
-               tool.front() / alone.front(), ratios[kRounds / 2], ratios.front(), ratios.back());
+    fmt::print("{:<40}{:>12.1f}{:>13.1f}{:>8.2f}   {:.2f} to {:.2f}\n",
+               fmt::format("{} -o {}", page.filename().string(), name), alone_ms, tool_ms, tool_ms / alone_ms,
+               std::ranges::min(ratios), std::ranges::max(ratios));
   }
 }
 
@@ -177,8 +177,8 @@ int main(int argc, char** argv) try {
   // First, since a child's peak of memory starts from its parent's.
   if (words[0] != "time") print_memory(words[2], words[1]);
   if (words[0] == "memory") return 0;
-  fmt::print("{:<40}{:>12}{:>13}{:>8}   Median of the rounds\n", "Best ms a page, on two threads", "Alone",
-             "End to end", "Ratio");
+  fmt::print("{:<40}{:>12}{:>13}{:>8}   Range of the rounds\n", "Mean ms a page, on two threads", "Alone", "End to end",
+             "Ratio");
   for (std::size_t i = 2; i < words.size(); ++i) print_times(words[i], words[1]);
   return 0;
 } catch (const std::exception& error) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <future>
 #include <ostream>
 
 #include "cli/commands.hpp"
@@ -30,7 +31,8 @@ std::string counted(std::size_t count, const char* noun) {
 
 struct PageResult {
   std::vector<DecodeWarning> warnings;
-  std::unique_ptr<io::TensorWriter> own_file;  ///< Finished, but not committed.
+  /// Ready once it is on the disk. Waiting for that takes no CPU, so it is left to a thread of its own.
+  std::future<std::unique_ptr<io::TensorWriter>> own_file;
   bool skipped = false;
   std::string note;
 };
@@ -133,7 +135,7 @@ std::size_t Run::for_each_page(const std::vector<std::size_t>& output_bytes, con
       for (const DecodeWarning& warning : result.warnings) {
         if (warn) progress.say(describe(page, warning));
       }
-      if (result.own_file) result.own_file->commit();
+      if (result.own_file.valid()) result.own_file.get()->commit();
       if (result.skipped) ++skipped;
       progress.advance(result.skipped);
     }
@@ -168,9 +170,12 @@ std::string Run::write_folder() {
     result.skipped = is_done(file, record, result.note);
     if (result.skipped) return result;
     DecodedImage image = page.decode();
-    result.own_file = std::make_unique<io::TensorWriter>(std::move(file));
-    compute(plan, image, thread, *result.own_file, 0);
-    result.own_file->finish();
+    auto writer = std::make_unique<io::TensorWriter>(std::move(file));
+    compute(plan, image, thread, *writer, 0);
+    result.own_file = std::async(std::launch::async, [writer = std::move(writer)]() mutable {
+      writer->finish();
+      return std::move(writer);
+    });
     result.warnings = std::move(image.warnings);
     return result;
   });
