@@ -25,6 +25,11 @@ CONFIG = {"image_processor_type": "Idefics3ImageProcessor", **SETTINGS}
 def cluster():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        # Even so, Ray's API server asks the clouds' metadata addresses where it is running. Nothing here needs it.
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
+        # Despite its name, this keeps the cluster on the loopback address on every system.
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        patch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
         node = {"object_store_memory": 100 << 20, "num_gpus": 0}
         nodes = Cluster(initialize_head=True, head_node_args={**node, "num_cpus": 0, "include_dashboard": False})
         try:
