@@ -32,7 +32,7 @@ std::string counted(std::size_t count, const char* noun) {
 struct PageResult {
   std::vector<DecodeWarning> warnings;
   /// Ready once it is on the disk. Waiting for that takes no CPU, so it is left to a thread of its own.
-  std::future<std::unique_ptr<io::TensorWriter>> own_file;
+  std::future<std::shared_ptr<io::TensorWriter>> own_file;
   bool skipped = false;
   std::string note;
 };
@@ -170,12 +170,14 @@ std::string Run::write_folder() {
     result.skipped = is_done(file, record, result.note);
     if (result.skipped) return result;
     DecodedImage image = page.decode();
-    auto writer = std::make_unique<io::TensorWriter>(std::move(file));
+    auto writer = std::make_shared<io::TensorWriter>(std::move(file));
     compute(plan, image, thread, *writer, 0);
-    result.own_file = std::async(std::launch::async, [writer = std::move(writer)]() mutable {
+    const auto finish = [writer] {
       writer->finish();
-      return std::move(writer);
-    });
+      return writer;
+    };
+    // If the system refuses a thread, `get` runs it. libstdc++ would by then have moved from a temporary.
+    result.own_file = std::async(std::launch::async | std::launch::deferred, finish);
     result.warnings = std::move(image.warnings);
     return result;
   });

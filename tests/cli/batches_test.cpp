@@ -187,6 +187,15 @@ TEST_F(ManyPages, AFullDiskStopsEvenKeepGoing) {
   EXPECT_THAT(outputs(), IsEmpty());
 }
 
+TEST_F(ManyPages, AFolderIsWrittenWhenTheSystemGivesOneThread) {
+  const std::string room_for_one_stack = "ulimit -s 4000000 && ulimit -v 6000000 && exec \"$@\"";
+  if (run_tool({"--version"}, room_for_one_stack).status != 0) GTEST_SKIP() << "the tool cannot start in these limits";
+  add("a.png", wide);
+  const Outcome outcome = preprocess({"a.png", "--threads", "1", "-o", out / ""}, room_for_one_stack);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outputs(), ElementsAre(HasSubstr("a.png")));
+}
+
 TEST_F(ManyPages, ASignalLeavesOnlyTheEarlierOutput) {
   write_file(out / "a.npy", "earlier");
   for (const std::string signal : {"INT", "TERM"}) {
