@@ -44,6 +44,14 @@ TEST(Document, DecodesPagesFromSeveralThreads) {
   EXPECT_THROW(static_cast<void>(document.page_size(-1)), std::out_of_range);
 }
 
+TEST(Document, ReachesAPageWithoutThoseBeforeIt) {
+  std::string file = numbered_tiff(100);
+  const Document document(bytes_of(file));
+  std::fill_n(&file[kTiffHeaderBytes + kTiffPageBytes], 98 * kTiffPageBytes, '\0');
+  EXPECT_EQ(document.decode(99).pixels.at(0), 99);
+  EXPECT_THAT([&] { static_cast<void>(document.decode(50)); }, fails_with("page 51: the TIFF is damaged"));
+}
+
 TEST(Document, APageOfALongTiffTakesNoMoreReadsThanThatOfAShortOne) {
   const auto reads_so_far = [] {
     const std::string counters = read_file("/proc/thread-self/io");
