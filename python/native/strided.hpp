@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "io/on_white.hpp"
 #include "tilefeed/image.hpp"
 
 namespace tilefeed::python {
@@ -41,7 +42,7 @@ struct StridedImage {
 };
 
 constexpr std::uint8_t over_white(int sample, int opacity, Alpha alpha) {
-  if (alpha == Alpha::blend) return static_cast<std::uint8_t>(255 - (opacity * (255 - sample) + 127) / 255);
+  if (alpha == Alpha::blend) return io::on_white(sample, opacity);
   constexpr auto kScale = static_cast<float>(1.0 / 255);
   const float share = static_cast<float>(opacity) * kScale;
   return static_cast<std::uint8_t>((static_cast<float>(sample) * kScale * share + (1 - share)) * 255.999F);

@@ -2,10 +2,10 @@
 
 #include <cstring>
 
+#include "io/on_white.hpp"
+
 namespace tilefeed::io {
 namespace {
-
-std::uint8_t on_white(unsigned value, unsigned alpha) { return (value * alpha + 255 * (255 - alpha) + 127) / 255; }
 
 bool is_gray(const Palette& palette) {
   return std::ranges::all_of(std::span(palette.colors).first(std::size_t{1} << palette.bits),
