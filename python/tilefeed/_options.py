@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -47,6 +47,11 @@ def parse_device(device: object) -> tuple[bool, int | None]:
 
 def device_name(gpu: int | None) -> str:
     return "cpu" if gpu is None else f"cuda:{gpu}"
+
+
+def checked_match(match: Match | None) -> Match:
+    """None is the installed Pillow's."""
+    return cast("Match", one_of("match", installed_match() if match is None else match, _native.Match.__members__))
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 
 from . import _native
-from ._options import Match, installed_match, one_of
+from ._options import Match, checked_match
 
 Config: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -43,7 +43,7 @@ class Recipe:
     def __init__(
         self, model: Config = "smolvlm", *, overrides: Mapping[str, Any] | None = None, match: Match | None = None
     ) -> None:
-        self._match = one_of("match", installed_match() if match is None else match, _native.Match.__members__)
+        self._match = checked_match(match)
         options = json.dumps({} if overrides is None else overrides, default=_plain), _native.Match[self._match]
         if isinstance(model, Mapping):
             self._handle = _native.recipe_from_json(json.dumps(model, default=_plain), *options)
@@ -52,7 +52,7 @@ class Recipe:
         elif isinstance(model, os.PathLike):
             # Path("./clip") has lost its dot, and would be taken for the preset.
             path = os.fspath(model)
-            self._handle = _native.recipe_from_config(f"./{path}" if path in presets() else path, *options)
+            self._handle = _native.recipe_from_config(f"./{path}" if path in _PRESETS else path, *options)
         else:
             raise TypeError(f"model is a {type(model).__name__}; it must be a preset's name, a path or a mapping")
 
@@ -63,7 +63,7 @@ class Recipe:
 
     @property
     def match(self) -> Match:
-        return cast("Match", self._match)
+        return self._match
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Recipe):

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from transformers.image_processing_base import BatchFeature
 
-from .._options import Framework, Match, dtype_name, parse_device
+from .._options import Framework, Match, checked_match, dtype_name, parse_device
 from .._preprocess import preprocess
-from .._recipe import Recipe
 from .families import FAMILIES, is_padded
 from .inputs import channels_last
 from .outputs import Result
@@ -29,7 +28,7 @@ class Options(NamedTuple):
             raise ValueError("dtype is uint8; for the resized bytes pass do_rescale=False and do_normalize=False")
         if operator.index(threads) < 0:
             raise ValueError(f"threads is {threads}; it must be 0, for all CPUs, or more")
-        return cls(name, Recipe("vit", match=match).match, threads)
+        return cls(name, checked_match(match), threads)
 
 
 def checked_device(device: object) -> str | None:
