@@ -3,6 +3,7 @@ find_package(benchmark REQUIRED)
 add_library(tilefeed_bench_pages STATIC pages.cpp)
 target_link_libraries(tilefeed_bench_pages PUBLIC tilefeed tilefeed_internal)
 
+add_subdirectory(staging)
 if(TILEFEED_CUDA)
   add_subdirectory(gpu)
 endif()

@@ -17,7 +17,7 @@ class detail::CudaEngine {};
 std::optional<std::string> cuda_unavailable_reason(int /*device*/) { return kReason; }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static, readability-named-parameter)
-DeviceBuffer::DeviceBuffer(std::size_t, int device) : device_(device) { unavailable(); }
+DeviceBuffer::DeviceBuffer(std::size_t, int) { unavailable(); }
 void DeviceBuffer::upload(std::span<const std::byte>, CUstream_st*) { unavailable(); }
 void DeviceBuffer::download(std::span<std::byte>, CUstream_st*) const { unavailable(); }
 void DeviceBuffer::Deleter::operator()(std::byte*) const noexcept {}
@@ -31,7 +31,7 @@ CudaPreprocessor::CudaPreprocessor(int) { unavailable(); }
 CudaPreprocessor::CudaPreprocessor(CudaPreprocessor&&) noexcept = default;
 CudaPreprocessor& CudaPreprocessor::operator=(CudaPreprocessor&&) noexcept = default;
 CudaPreprocessor::~CudaPreprocessor() = default;
-void CudaPreprocessor::run(const Plan&, std::span<const ImageView>, std::span<std::byte>, CUstream_st*) {
+void CudaPreprocessor::run(const Plan&, std::span<const ImageView>, std::span<std::byte>, CUstream_st*, int) {
   unavailable();
 }
 CudaPlan CudaPreprocessor::prepare(const Plan&, CUstream_st*) { unavailable(); }

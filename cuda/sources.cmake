@@ -5,7 +5,8 @@ target_sources(tilefeed PRIVATE
   cuda/schedule/image_tables.cpp
   cuda/schedule/launches.cpp
   cuda/schedule/spans.cpp
-  cuda/schedule/tiling.cpp)
+  cuda/schedule/tiling.cpp
+  cuda/schedule/transfers.cpp)
 
 if(NOT TILEFEED_CUDA)
   target_sources(tilefeed PRIVATE cuda/no_cuda.cpp)
@@ -15,15 +16,22 @@ endif()
 target_sources(tilefeed PRIVATE
   cuda/kernels/compare_kernel.cu
   cuda/kernels/plain_kernel.cu
+  cuda/kernels/repack_kernel.cu
   cuda/kernels/tile_kernel.cu
+  cuda/runtime/buffer_cache.cpp
   cuda/runtime/compare_on_device.cpp
+  cuda/runtime/context.cpp
   cuda/runtime/device_buffer.cpp
   cuda/runtime/engine.cpp
+  cuda/runtime/engine_pool.cpp
   cuda/runtime/gpu.cpp
   cuda/runtime/handles.cpp
   cuda/runtime/output_slots.cpp
+  cuda/runtime/pinned_ring.cpp
   cuda/runtime/prepared_plan.cpp
-  cuda/runtime/staging.cpp)
+  cuda/runtime/stager.cpp
+  cuda/runtime/stream_memory.cpp
+  cuda/runtime/uploader.cpp)
 # The values' formulas need denormals and every rounding, whatever flags a parent project sets.
 target_compile_options(tilefeed PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false --ftz=false --prec-div=true>)
 

@@ -1,4 +1,4 @@
-// What a call costs besides its kernels, on SmolVLM's A4 page in f32.
+// What a call costs besides its kernels, on SmolVLM's A4 page, in f32 unless a row says otherwise.
 #include <algorithm>
 #include <array>
 
@@ -78,10 +78,30 @@ Figures new_size_call(Device& device) {
   return {.microseconds = microseconds, .note = "on the host"};
 }
 
-Figures pages_from_host(Device& device, std::size_t count) {
-  const std::vector<CheckedPage> pages = checked_pages(device, a4(), {});
-  const Batch batch(device, a4(), {}, pages, count);
-  const auto inputs = batch.host_inputs();
+/// Where a batch's pixels start out.
+enum class HostInput { pinned, pageable, rgbx };
+
+Figures pages_from_host(Device& device, std::size_t count, HostInput input) {
+  const PlanOptions options{.dtype = DType::bf16};
+  const std::vector<CheckedPage> pages = checked_pages(device, a4(), options);
+  const Batch batch(device, a4(), options, pages, count);
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, batch.input_bytes()), "allocating pinned memory");
+  const PinnedBytes pinned(memory);
+
+  auto inputs = batch.host_inputs();
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::vector<std::uint8_t>& rgb = batch.page(i).pixels;
+    ImageView& view = inputs.views[i];
+    std::uint8_t* pinned_page = static_cast<std::uint8_t*>(memory) + i * rgb.size();
+    std::ranges::copy(rgb, pinned_page);
+    if (input == HostInput::pinned) view = {pinned_page, view.size, PixelFormat::rgb, Memory::pinned};
+    if (input != HostInput::rgbx) continue;
+    std::vector<std::uint8_t>& wide = inputs.buffers[i] = std::vector<std::uint8_t>(rgb.size() / 3 * 4);
+    for (std::size_t byte = 0; byte < rgb.size(); ++byte) wide[byte / 3 * 4 + byte % 3] = rgb[byte];
+    view = {wide.data(), view.size, PixelFormat::rgba};
+  }
+
   const DeviceBuffer output = batch.poisoned_output();
   const auto run = [&] {
     device.preprocessor().run(batch.plan(), inputs.views, output.span(), device.stream());
@@ -91,9 +111,6 @@ Figures pages_from_host(Device& device, std::size_t count) {
   batch.check_output(output.span());
   if (!device.timed()) return {.note = "exact"};
 
-  void* memory = nullptr;
-  check(cudaMallocHost(&memory, batch.input_bytes()), "allocating pinned memory");
-  const PinnedBytes pinned(memory);
   const auto upload = [&] {
     device.copy(output.span(), {static_cast<const std::byte*>(memory), batch.input_bytes()});
     device.wait();
@@ -102,7 +119,7 @@ Figures pages_from_host(Device& device, std::size_t count) {
   return {.microseconds = median_host_microseconds(device, 9, run) / page_count,
           .copy_microseconds = median_host_microseconds(device, 9, upload) / page_count,
           .copy_bytes = static_cast<double>(pages.front().pixels.size()),
-          .note = "wall time, pageable; the copy is a pinned upload"};
+          .note = "wall time, bf16; the copy is one pinned upload"};
 }
 
 Figures workspace(Device& device, std::size_t count) {
@@ -149,9 +166,12 @@ void add_call_rows(Device& device) {
     });
   });
   add_row("call/new_size/plan_and_run", [&] { return new_size_call(device); });
-  for (const std::size_t count : {1, 16}) {
-    add_row("call/from_host/batch:" + std::to_string(count),
-            [&device, count] { return pages_from_host(device, count); });
+  for (const auto& kind : {std::pair{"pinned", HostInput::pinned}, std::pair{"pageable", HostInput::pageable},
+                           std::pair{"rgbx", HostInput::rgbx}}) {
+    for (const std::size_t count : {1, 16}) {
+      add_row(std::string("call/from_host/") + kind.first + "/batch:" + std::to_string(count),
+              [&device, count, input = kind.second] { return pages_from_host(device, count, input); });
+    }
   }
   for (const std::size_t count : {1, 64, 1000}) {
     add_row("call/workspace/batch:" + std::to_string(count), [&device, count] { return workspace(device, count); });

@@ -97,11 +97,11 @@ __device__ void emit(const EmitWork& work, const Encoding& encoding) {
       if (unit >= work.units) continue;
     }
     const unsigned x = work.first_x + unit * kVector;
-    const unsigned column = __ldg(work.run_offsets + (x >> work.vector_bits)) + (x & ~(~0U << work.vector_bits));
+    const unsigned column = load_global(work.run_offsets + (x >> work.vector_bits)) + (x & ~(~0U << work.vector_bits));
     unsigned offsets[kEmitRows];
 #pragma unroll
     for (int i = 0; i < kEmitRows; ++i) {
-      offsets[i] = column + __ldg(work.row_offsets + static_cast<unsigned>(first_row + i * lane_rows));
+      offsets[i] = column + load_global(work.row_offsets + static_cast<unsigned>(first_row + i * lane_rows));
     }
     const int rows_left = work.rows - first_row;
     const int source = work.in.at(work.first_column + unit * kVector, first_row);

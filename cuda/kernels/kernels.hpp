@@ -11,6 +11,9 @@ const void* tile_kernel(DType dtype);
 /// Takes a Launch whose chains have one pass at most. A thread makes one pixel, in blocks of kPlainThreads.
 const void* plain_kernel();
 
+/// Takes a StridedImage and the address of its repacked copy. The grid's x must cover a row; its y may be anything.
+const void* repack_kernel();
+
 /// Takes a Chain and its Job::fragments, and fills those. The grid's y is the pass; its x may be anything.
 const void* fragment_kernel();
 

@@ -122,7 +122,7 @@ __device__ void load_pixels(const LoadWork& work) {
       skew[row] = address;
       const auto* words = reinterpret_cast<const std::uint32_t*>(kAligned ? address : address & ~3ULL);
 #pragma unroll
-      for (int i = 0; i < kWords; ++i) raw[row][i] = __ldg(words + i);
+      for (int i = 0; i < kWords; ++i) raw[row][i] = load_global(words + i);
     }
 #pragma unroll
     for (unsigned row = 0; row < kRows; ++row) {

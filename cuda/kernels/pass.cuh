@@ -22,7 +22,7 @@ inline constexpr int kBlockBytes = 16 * 16;
 struct Fragment {
   uint4 limbs[kLimbs];
 
-  /// Not `__ldg`, whose loads the compiler moves behind a barrier that could have hidden them.
+  /// `__ldca` keeps the loads ahead of the barrier that follows, so that waiting there hides their latency.
   __device__ void load(const uint4* lane_words) {
 #pragma unroll
     for (int limb = 0; limb < kLimbs; ++limb) limbs[limb] = __ldca(lane_words + 32 * limb);

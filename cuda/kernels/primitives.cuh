@@ -21,6 +21,15 @@ __device__ __forceinline__ Byte* advanced(Byte* base, std::uint32_t count, std::
   return base + std::uint64_t{count} * bytes;
 }
 
+/// An ordinary load from global memory. The tile kernel must not use `__ldg`, which is only for data that stays
+/// constant while a kernel lives: its blocks may start while the launch before is still writing the scratch that they
+/// will read.
+template <class T>
+__device__ __forceinline__ T load_global(const T* address) {
+  __builtin_assume(__isGlobal(address));
+  return *address;
+}
+
 /// Unlike an `if`, this never becomes a branch that the loads before it are moved into.
 __device__ __forceinline__ void store_shared_if(bool wanted, int address, std::uint32_t word) {
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.u32 [%1], %2; }" ::"r"(int{wanted}), "r"(address),

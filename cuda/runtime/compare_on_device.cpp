@@ -8,6 +8,17 @@
 #include "tilefeed/cuda.hpp"
 
 namespace tilefeed {
+namespace {
+
+/// The GPU that holds `pointer`. For a host pointer it is any GPU, on which the checks that follow refuse it.
+int device_of(const void* pointer) {
+  const int asked = detail::any_active_device().value_or(0);
+  const detail::DeviceGuard guard(asked);
+  const detail::Location location = detail::location_of(pointer);
+  return location.is_host() ? asked : location.device;
+}
+
+}  // namespace
 
 Comparison compare_on_device(const Plan& plan, std::span<const std::byte> actual, std::span<const std::byte> expected,
                              CUstream_st* stream) {
@@ -15,9 +26,7 @@ Comparison compare_on_device(const Plan& plan, std::span<const std::byte> actual
   constexpr std::int64_t kMostBlocks = 1024;  // Enough to fill any GPU.
   detail::check_output(plan.data(), actual, "the actual tensor");
   detail::check_output(plan.data(), expected, "the expected tensor");
-  if (const auto reason = cuda_unavailable_reason()) throw CudaError(*reason);
-  int device = detail::location_of(actual.data());
-  if (device < 0) check(cudaGetDevice(&device), "finding the current GPU");
+  const int device = device_of(actual.data());
   const detail::DeviceGuard guard(device);
   detail::check_on_device(actual.data(), device, "the actual tensor");
   detail::check_on_device(expected.data(), device, "the expected tensor");

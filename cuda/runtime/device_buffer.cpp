@@ -16,20 +16,7 @@ void copy_and_wait(void* to, const void* from, std::size_t bytes, std::size_t ca
 
 }  // namespace
 
-std::optional<std::string> cuda_unavailable_reason(int device) {
-  int driver = 0;
-  if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0) return "no NVIDIA driver is installed";
-  int count = 0;
-  try {
-    detail::check(cudaGetDeviceCount(&count), "looking for a GPU");
-  } catch (const CudaError& error) {
-    return error.what();
-  }
-  if (device < 0 || device >= count) return fmt::format("there is no GPU {}; this machine has {}", device, count);
-  return std::nullopt;
-}
-
-DeviceBuffer::DeviceBuffer(std::size_t bytes, int device) : bytes_(bytes), device_(device) {
+DeviceBuffer::DeviceBuffer(std::size_t bytes, int device) : memory_(nullptr, Deleter{device}), bytes_(bytes) {
   if (const auto reason = cuda_unavailable_reason(device)) throw CudaError(*reason);
   const detail::DeviceGuard guard(device);
   void* memory = nullptr;
@@ -38,13 +25,13 @@ DeviceBuffer::DeviceBuffer(std::size_t bytes, int device) : bytes_(bytes), devic
 }
 
 void DeviceBuffer::upload(std::span<const std::byte> host, CUstream_st* stream) {
-  copy_and_wait(memory_.get(), host.data(), host.size(), span().size(), device_, stream);
+  copy_and_wait(memory_.get(), host.data(), host.size(), span().size(), memory_.get_deleter().device, stream);
 }
 
 void DeviceBuffer::download(std::span<std::byte> host, CUstream_st* stream) const {
-  copy_and_wait(host.data(), memory_.get(), host.size(), span().size(), device_, stream);
+  copy_and_wait(host.data(), memory_.get(), host.size(), span().size(), memory_.get_deleter().device, stream);
 }
 
-void DeviceBuffer::Deleter::operator()(std::byte* memory) const noexcept { cudaFree(memory); }
+void DeviceBuffer::Deleter::operator()(std::byte* memory) const noexcept { detail::Releaser<cudaFree>{device}(memory); }
 
 }  // namespace tilefeed

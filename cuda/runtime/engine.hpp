@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <vector>
+#include <optional>
 
 #include "cuda/runtime/gpu.hpp"
-#include "cuda/runtime/staging.hpp"
+#include "cuda/runtime/uploader.hpp"
 #include "plan/lru_cache.hpp"
 
 namespace tilefeed::detail {
@@ -19,38 +19,36 @@ class CudaEngine {
   explicit CudaEngine(const Gpu& gpu, std::size_t table_cache_bytes = kTableCacheBytes);
   ~CudaEngine();
 
-  void run(const PlanData& plan, std::span<const ImageView> images, std::span<std::byte> output, cudaStream_t stream);
+  /// Has the contract of `CudaPreprocessor::run`.
+  void run(const PlanData& plan, std::span<const StridedImage> images, std::span<std::byte> output, cudaStream_t stream,
+           int threads = 0);
 
   [[nodiscard]] const Gpu& gpu() const { return gpu_; }
+  [[nodiscard]] cudaStream_t latest_stream() const { return allocator_.stream(); }
+  /// Whether the GPU has finished every call.
+  [[nodiscard]] bool is_idle() const;
 
  private:
-  struct StreamOrderedFree {
-    const cudaStream_t* stream;
-    void operator()(std::byte* memory) const noexcept { cudaFreeAsync(memory, *stream); }
-  };
-  using Allocation = std::unique_ptr<std::byte, StreamOrderedFree>;
   struct CachedTables {
     DeviceTables tables;
-    Allocation memory;
+    StreamAllocator::Allocation memory;
   };
 
-  Allocation allocate(std::size_t bytes, std::string_view purpose);
   const Encoding& encoding_for(const PlanData& plan);
   std::shared_ptr<const CachedTables> tables_for(const ImageProgram& program, int planes);
-  Samples upload(const ImageView& image, std::byte* to);
-  /// Queues one chunk that starts at image `first`, and returns its end.
-  std::size_t run_chunk(const PlanData& plan, std::span<const ImageView> images, std::byte* output, std::size_t first);
+  /// Queues one chunk that starts at image `first`, and returns its end. `uploader` is null if no image needs it.
+  std::size_t run_chunk(const PlanData& plan, std::span<const StridedImage> images, std::byte* output,
+                        std::size_t first, Uploader* uploader);
 
   Gpu gpu_;
-  cudaStream_t stream_ = nullptr;  // Of the latest call.
-  Event finished_;                 // The latest call.
-  MemoryPool pool_;
-  StagingRing staging_;
-  Allocation scratch_{nullptr, {&stream_}};
-  std::size_t scratch_bytes_ = 0;
+  Event finished_;  // Marks the end of the latest call.
+  StreamAllocator allocator_;
+  PinnedRing table_ring_;
+  std::optional<Uploader> uploader_;  // Made for the first host image.
+  GrowingBuffer scratch_;
   LruCache<Encoding> encodings_{std::size_t{16} << 10};
   LruCache<std::shared_ptr<const CachedTables>> tables_;
-  std::string key_;  // Reused, so that a warm call allocates nothing.
+  std::string key_;  // Kept, so that its memory is reused.
 };
 
 }  // namespace tilefeed::detail

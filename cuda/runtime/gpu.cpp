@@ -13,48 +13,77 @@ namespace {
 /// Where shared memory is scarce, fewer blocks share it: the halos of smaller tiles would cost more.
 constexpr int kLeastTileBytes = 44 << 10;
 
-int attribute(cudaDeviceAttr which, int device) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, device), "reading the GPU's properties");
-  return value;
+/// The oldest that the kernels and CUDA 13 support, as 10 * major + minor.
+constexpr int kLeastComputeCapability = 75;
+
+/// Asks what can be asked without a context, so that a GPU which is ruled out is left untouched.
+void check_usable(int device) {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0) throw CudaError("no NVIDIA driver is installed");
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "looking for a GPU");
+  if (device < 0 || device >= count) {
+    throw CudaError(fmt::format("there is no GPU {}; this machine has {}", device, count));
+  }
+  const int major = device_attribute(cudaDevAttrComputeCapabilityMajor, device);
+  const int minor = device_attribute(cudaDevAttrComputeCapabilityMinor, device);
+  if (10 * major + minor < kLeastComputeCapability) {
+    throw CudaError(
+        fmt::format("GPU {} has compute capability {}.{}, and 7.5 or later is needed", device, major, minor));
+  }
 }
 
 }  // namespace
 
 Gpu Gpu::open(int device) {
-  if (const auto reason = cuda_unavailable_reason(device)) throw CudaError(*reason);
+  check_usable(device);
   const DeviceGuard guard(device);
   cudaFuncAttributes kernel{};
-  check(cudaFuncGetAttributes(&kernel, tile_kernel(DType::f32)), "loading the kernels");
+  check(cudaFuncGetAttributes(&kernel, tile_kernel(DType::f32)), fmt::format("loading the kernels on GPU {}", device));
   // What counts is the architecture that the loaded code was compiled for, which may be older than the GPU.
   if (kernel.ptxVersion < 80) return {.device = device};
 
   const auto own_bytes = static_cast<int>(kernel.sharedSizeBytes);
-  const int most = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - own_bytes;
+  const int most = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - own_bytes;
   for (const DType dtype : {DType::f32, DType::f16, DType::bf16, DType::u8}) {
     check(cudaFuncSetAttribute(tile_kernel(dtype), cudaFuncAttributeMaxDynamicSharedMemorySize, most),
           "reserving shared memory");
   }
-  const int share = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, device) / kTilesPerSm -
-                    attribute(cudaDevAttrReservedSharedMemoryPerBlock, device) - round_up(own_bytes, 128);
+  const int share = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, device) / kTilesPerSm -
+                    device_attribute(cudaDevAttrReservedSharedMemoryPerBlock, device) - round_up(own_bytes, 128);
   return {device, std::max(share / 128 * 128, kLeastTileBytes), kernel.ptxVersion >= 90};
 }
 
-void Gpu::check_pointers(const PlanData& plan, std::span<const ImageView> images,
+void Gpu::check_pointers(const PlanData& plan, std::span<const StridedImage> images,
                          std::span<const std::byte> output) const {
-  check_arguments(plan, images, output);
+  check_images(plan, images);
+  check_output(plan, output);
   check_on_device(output.data(), device, "the output");
   for (std::size_t i = 0; i < images.size(); ++i) {
-    const int location = location_of(images[i].data);
-    if (location == kManagedMemory) continue;
-    if (images[i].memory == Memory::host) {
-      if (location != kHostMemory) refuse("image {}: it is marked as host memory, but is on GPU {}", i, location);
-    } else if (location == kHostMemory) {
+    const Location location = location_of(images[i].data);
+    if (location.type == cudaMemoryTypeManaged) continue;
+    if (images[i].memory != Memory::device) {
+      if (!location.is_host()) refuse("image {}: it is marked as host memory, but is on GPU {}", i, location.device);
+    } else if (location.is_host()) {
       refuse("image {}: it is marked as device memory, but is in host memory", i);
-    } else if (location != device) {
-      refuse("image {}: it is on GPU {}, but the work runs on GPU {}", i, location, device);
+    } else if (location.device != device) {
+      refuse("image {}: it is on GPU {}, but the work runs on GPU {}", i, location.device, device);
     }
   }
+}
+
+std::size_t Gpu::repack_bytes(const StridedImage& image) {
+  return image.memory != Memory::device || direct_view(image) ? 0 : round_up<std::size_t>(image.repacked_bytes(), 256);
+}
+
+Samples Gpu::readable(const StridedImage& image, std::byte* scratch, cudaStream_t stream) {
+  if (const std::optional<ImageView> view = direct_view(image)) return samples_of(*view);
+  constexpr int kMostGridRows = 65535;
+  const dim3 grid(ceil_div(image.size.width, kPlainThreads), std::min(image.size.height, kMostGridRows));
+  std::array<void*, 2> arguments{const_cast<StridedImage*>(&image), &scratch};
+  check(cudaLaunchKernel(repack_kernel(), grid, dim3(kPlainThreads), arguments.data(), 0, stream),
+        "launching the kernel that repacks an image");
+  return samples_of(image.repacked_view(reinterpret_cast<const std::uint8_t*>(scratch)));
 }
 
 DeviceTables Gpu::finish_tables(const ImageTables& tables, std::byte* memory, cudaStream_t stream) {
@@ -94,3 +123,12 @@ void Gpu::run_chunk(std::span<const Page> pages, const Encoding& encoding, cudaS
 }
 
 }  // namespace tilefeed::detail
+
+std::optional<std::string> tilefeed::cuda_unavailable_reason(int device) {
+  try {
+    detail::Gpu::open(device);
+  } catch (const CudaError& error) {
+    return error.what();
+  }
+  return std::nullopt;
+}

@@ -8,7 +8,7 @@
 
 namespace tilefeed::detail {
 
-/// Plain data, which any thread may use. Every call needs `device` to be current.
+/// Plain data, which any thread may use. Every call but `open` needs a DeviceGuard.
 struct Gpu {
   int device = 0;
   int tile_shared_bytes = 0;       ///< 0 without the tensor-core kernel.
@@ -17,8 +17,14 @@ struct Gpu {
   /// @throws CudaError if the device cannot be used.
   static Gpu open(int device);
 
-  /// `check_arguments`, and that each pointer is where it is said to be.
-  void check_pointers(const PlanData& plan, std::span<const ImageView> images, std::span<const std::byte> output) const;
+  /// @throws std::invalid_argument if an image or `output` does not fit the plan, or is not where it is said to be.
+  void check_pointers(const PlanData& plan, std::span<const StridedImage> images,
+                      std::span<const std::byte> output) const;
+
+  /// The scratch that a device image needs if the kernels cannot read it as it is, and otherwise 0.
+  static std::size_t repack_bytes(const StridedImage& image);
+  /// A device image as the kernels can read it. If it needs repacking, that is queued, into `scratch`.
+  static Samples readable(const StridedImage& image, std::byte* scratch, cudaStream_t stream);
 
   /// Queues the making of the fragments, after `tables.bytes`, which must be on their way to `memory`.
   static DeviceTables finish_tables(const ImageTables& tables, std::byte* memory, cudaStream_t stream);

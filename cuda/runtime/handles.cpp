@@ -1,9 +1,6 @@
 #include "cuda/runtime/handles.hpp"
 
-#include <cstdint>
-
 #include "plan/error.hpp"
-#include "tilefeed/cuda.hpp"
 
 namespace tilefeed::detail {
 
@@ -17,52 +14,63 @@ void check_allocation(cudaError_t status, std::size_t bytes, std::string_view pu
   if (status != cudaSuccess) check(status, fmt::format("allocating {} bytes of {}", bytes, purpose));
 }
 
-DeviceGuard::DeviceGuard(int device) : device_(device) {
-  check(cudaGetDevice(&previous_), "finding the current GPU");
-  check(cudaSetDevice(device), "selecting the GPU");  // Also gives a new thread its context.
-}
-
-DeviceGuard::~DeviceGuard() {
-  if (previous_ != device_) cudaSetDevice(previous_);
-}
-
-Event make_event() {
+Event make_event(int device) {
+  const DeviceGuard guard(device);
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-  return Event(event);
+  return {event, {device}};
 }
 
-PinnedBuffer make_pinned(std::size_t bytes) {
+Stream make_stream(int device, unsigned flags) {
+  const DeviceGuard guard(device);
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, flags), "creating a stream");
+  return {stream, {device}};
+}
+
+PinnedBuffer make_pinned(int device, std::size_t bytes) {
+  const DeviceGuard guard(device);
   void* memory = nullptr;
   check_allocation(cudaMallocHost(&memory, bytes), bytes, "pinned memory");
-  return PinnedBuffer(static_cast<std::byte*>(memory));
+  return {static_cast<std::byte*>(memory), {device}};
 }
 
-MemoryPool make_pool(int device) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = device;
-  cudaMemPool_t handle = nullptr;
-  check(cudaMemPoolCreate(&handle, &properties), "creating a memory pool");
-  MemoryPool pool(handle);
-  std::uint64_t keep_bytes = UINT64_MAX;
-  check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &keep_bytes), "setting up a memory pool");
-  return pool;
+int device_attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "reading the GPU's properties");
+  return value;
 }
 
-int location_of(const void* pointer) {
+bool has_fired(const Event& event) {
+  const cudaError_t status = cudaEventQuery(event.get());
+  if (status == cudaErrorNotReady) return false;
+  check(status, "asking whether the GPU is done");
+  return true;
+}
+
+bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &status), "checking the stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
+void refuse_capture(cudaStream_t stream, const char* call) {
+  if (is_capturing(stream)) {
+    refuse("{} cannot be captured in a CUDA graph; prepare the plan first, and capture the prepared plan", call);
+  }
+}
+
+Location location_of(const void* pointer) {
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, pointer), "finding where a pointer points");
-  if (attributes.type == cudaMemoryTypeManaged) return kManagedMemory;
-  return attributes.type == cudaMemoryTypeDevice ? attributes.device : kHostMemory;
+  return {attributes.type, attributes.device};
 }
 
 void check_on_device(const void* pointer, int device, std::string_view name) {
-  const int location = location_of(pointer);
-  if (location == kHostMemory) refuse("{} is in host memory, but must be in device memory", name);
-  if (location != kManagedMemory && location != device) {
-    refuse("{} is on GPU {}, but the work runs on GPU {}", name, location, device);
+  const Location location = location_of(pointer);
+  if (location.is_host()) refuse("{} is in host memory, but must be in device memory", name);
+  if (location.type == cudaMemoryTypeDevice && location.device != device) {
+    refuse("{} is on GPU {}, but the work runs on GPU {}", name, location.device, device);
   }
 }
 

@@ -10,22 +10,14 @@ namespace {
 
 class DeviceSlots final : public OutputSlots {
  public:
-  DeviceSlots(int device, cudaStream_t consumer) : device_(device), consumer_(consumer), preprocessor_(device) {
-    const DeviceGuard guard(device_);
-    cudaStream_t stream = nullptr;
-    // A blocking stream would take turns with a consumer on the default stream.
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-    producer_.reset(stream);
-    for (Slot& slot : slots_) slot = {.filled = make_event(), .returned = make_event()};
+  // A blocking stream would take turns with a consumer on the default stream.
+  DeviceSlots(int device, cudaStream_t consumer)
+      : device_(device), consumer_(consumer), preprocessor_(device), producer_(make_stream(device)) {
+    for (Slot& slot : slots_) slot = {.filled = make_event(device), .returned = make_event(device)};
   }
 
-  ~DeviceSlots() override {
-    try {
-      const DeviceGuard guard(device_);
-      cudaDeviceSynchronize();    // The consumer's stream may be gone, and its work not.
-    } catch (const CudaError&) {  // The runtime is shutting down, and frees everything.
-    }
-  }
+  // The consumer's stream may be gone while its work is not, so this waits for the whole device.
+  ~DeviceSlots() override { release_on(device_, cudaDeviceSynchronize); }
 
   std::span<const std::byte> fill(int index, const Plan& plan, std::span<const ImageView> images) override {
     const DeviceGuard guard(device_);
@@ -61,9 +53,9 @@ class DeviceSlots final : public OutputSlots {
 
   int device_;
   cudaStream_t consumer_;
-  std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>> producer_;
-  std::array<Slot, kCount> slots_;
   CudaPreprocessor preprocessor_;
+  Stream producer_;
+  std::array<Slot, kCount> slots_;
 };
 
 }  // namespace

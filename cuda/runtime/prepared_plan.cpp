@@ -14,18 +14,10 @@ constexpr std::size_t kScratchAlignment = 256;
 
 }  // namespace
 
-void refuse_capture(cudaStream_t stream, const char* call) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  check(cudaStreamIsCapturing(stream, &status), "checking the stream");
-  if (status != cudaStreamCaptureStatusNone) {
-    refuse("{} cannot be captured in a CUDA graph; prepare the plan first, and capture CudaPlan::run", call);
-  }
-}
-
 PreparedPlan::PreparedPlan(const Gpu& gpu, Plan plan, cudaStream_t stream)
     : gpu_(gpu), plan_(std::move(plan)), encoding_(choose_encoding(*plan_.data().values, plan_.data().channels)) {
   const DeviceGuard guard(gpu.device);
-  refuse_capture(stream, "CudaPreprocessor::prepare");
+  refuse_capture(stream, "preparing a plan");
   std::map<const ImageProgram*, std::size_t> indices;
   std::vector<ImageTables> tables;
   std::size_t bytes = 0;
@@ -49,36 +41,51 @@ PreparedPlan::PreparedPlan(const Gpu& gpu, Plan plan, cudaStream_t stream)
   for (std::size_t i = 0; i < tables.size(); i += 2) sizes_.push_back({upload(tables[i]), upload(tables[i + 1])});
   check(cudaStreamSynchronize(stream), "waiting for the plan's upload");
 
-  ChunkBudget chunk;
-  for (const std::size_t size : size_of_image_) {
-    if (!chunk.has_room(sizes_[size].scratch_bytes())) chunk = {};
-    chunk.add(sizes_[size].scratch_bytes());
-    if (chunk.bytes() > 0) workspace_bytes_ = std::max(workspace_bytes_, chunk.bytes() + kScratchAlignment);
-  }
+  workspace_bytes_ = largest_chunk_bytes({});
 }
 
-void PreparedPlan::run(std::span<const ImageView> images, std::span<std::byte> output, std::span<std::byte> workspace,
-                       cudaStream_t stream) const {
+std::size_t PreparedPlan::scratch_bytes(std::size_t image, std::span<const StridedImage> images) const {
+  return sizes_[size_of_image_[image]].scratch_bytes() + (images.empty() ? 0 : Gpu::repack_bytes(images[image]));
+}
+
+std::size_t PreparedPlan::largest_chunk_bytes(std::span<const StridedImage> images) const {
+  std::size_t most = 0;
+  ChunkBudget chunk;
+  for (std::size_t i = 0; i < size_of_image_.size(); ++i) {
+    const std::size_t bytes = scratch_bytes(i, images);
+    if (!chunk.has_room(bytes)) chunk = {};
+    chunk.add(bytes);
+    most = std::max(most, chunk.bytes());
+  }
+  return most == 0 ? 0 : most + kScratchAlignment;
+}
+
+std::size_t PreparedPlan::workspace_bytes(std::span<const StridedImage> images) const {
+  check_images(plan(), images);
+  return largest_chunk_bytes(images);
+}
+
+void PreparedPlan::run(std::span<const StridedImage> images, std::span<std::byte> output,
+                       std::span<std::byte> workspace, cudaStream_t stream) const {
   const DeviceGuard guard(gpu_.device);
-  const PlanData& plan = plan_.data();
-  gpu_.check_pointers(plan, images, output);
+  gpu_.check_pointers(plan(), images, output);
   for (std::size_t i = 0; i < images.size(); ++i) {
-    if (images[i].memory == Memory::host) refuse("image {}: it is in host memory, which a CudaPlan cannot read", i);
+    if (images[i].memory != Memory::device) refuse("image {}: it is in host memory, which a CudaPlan cannot read", i);
   }
-  if (workspace.size() < workspace_bytes_) {
-    refuse("the workspace has {} bytes, but the plan needs {}", workspace.size(), workspace_bytes_);
-  }
-  if (workspace_bytes_ > 0) check_on_device(workspace.data(), gpu_.device, "the workspace");
+  const std::size_t needed = largest_chunk_bytes(images);
+  if (workspace.size() < needed) refuse("the workspace has {} bytes, but the plan needs {}", workspace.size(), needed);
+  if (needed > 0) check_on_device(workspace.data(), gpu_.device, "the workspace");
   std::byte* scratch = workspace.data() + -reinterpret_cast<std::uintptr_t>(workspace.data()) % kScratchAlignment;
 
   std::array<Page, kMaxJobs> pages;
   for (std::size_t i = 0; i < images.size();) {
     std::size_t count = 0;
-    for (ChunkBudget chunk; i < images.size() && chunk.has_room(sizes_[size_of_image_[i]].scratch_bytes()); ++i) {
+    for (ChunkBudget chunk; i < images.size() && chunk.has_room(scratch_bytes(i, images)); ++i) {
       const SizeTables& tables = sizes_[size_of_image_[i]];
-      const Samples samples = samples_of(images[i]);
+      std::byte* own = scratch + chunk.add(scratch_bytes(i, images));
+      const Samples samples = Gpu::readable(images[i], own + tables.scratch_bytes(), stream);
       pages[count++] = {samples.planes == 1 ? &tables.gray : &tables.colour, samples,
-                        output.data() + plan.images[i].offset_bytes, scratch + chunk.add(tables.scratch_bytes())};
+                        output.data() + plan().images[i].offset_bytes, own};
     }
     gpu_.run_chunk({pages.data(), count}, encoding_, stream);
   }
@@ -90,7 +97,7 @@ std::size_t CudaPlan::workspace_bytes() const { return prepared_->workspace_byte
 
 void CudaPlan::run(std::span<const ImageView> images, std::span<std::byte> output, std::span<std::byte> workspace,
                    CUstream_st* stream) const {
-  prepared_->run(images, output, workspace, stream);
+  prepared_->run(detail::checked_images(prepared_->plan(), images), output, workspace, stream);
 }
 
 }  // namespace tilefeed

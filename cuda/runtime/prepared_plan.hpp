@@ -13,9 +13,14 @@ class PreparedPlan {
  public:
   PreparedPlan(const Gpu& gpu, Plan plan, cudaStream_t stream);
 
+  /// For images that the kernels can read as they are.
   [[nodiscard]] std::size_t workspace_bytes() const { return workspace_bytes_; }
-  void run(std::span<const ImageView> images, std::span<std::byte> output, std::span<std::byte> workspace,
+  /// For these images, with room to repack those that need it.
+  [[nodiscard]] std::size_t workspace_bytes(std::span<const StridedImage> images) const;
+  void run(std::span<const StridedImage> images, std::span<std::byte> output, std::span<std::byte> workspace,
            cudaStream_t stream) const;
+
+  [[nodiscard]] const PlanData& plan() const { return plan_.data(); }
 
  private:
   /// A plan does not know which images will be gray, so each size has tables for both.
@@ -25,6 +30,10 @@ class PreparedPlan {
     [[nodiscard]] std::size_t scratch_bytes() const { return std::max(gray.scratch_bytes, colour.scratch_bytes); }
   };
 
+  /// Without `images`, each is taken to need no repacking.
+  [[nodiscard]] std::size_t scratch_bytes(std::size_t image, std::span<const StridedImage> images) const;
+  [[nodiscard]] std::size_t largest_chunk_bytes(std::span<const StridedImage> images) const;
+
   Gpu gpu_;
   Plan plan_;
   Encoding encoding_;
@@ -33,8 +42,5 @@ class PreparedPlan {
   std::vector<std::size_t> size_of_image_;
   std::size_t workspace_bytes_ = 0;
 };
-
-/// @throws std::invalid_argument, naming `call`, if `stream` is being captured into a graph.
-void refuse_capture(cudaStream_t stream, const char* call);
 
 }  // namespace tilefeed::detail

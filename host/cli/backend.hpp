@@ -3,12 +3,21 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "tilefeed/plan.hpp"
 
 namespace tilefeed::cli {
 
-enum class Device { automatic, cpu, cuda, reference };
+struct Device {
+  enum class Kind { automatic, cpu, cuda, reference };
+  Kind kind = Kind::automatic;
+  int gpu = 0;
+};
+
+/// "auto", "cpu", "cuda", "cuda:N" or "reference".
+/// @throws std::invalid_argument
+Device parse_device(std::string_view text);
 
 struct Backend {
   std::string name;

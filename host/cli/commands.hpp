@@ -16,7 +16,7 @@ struct PreprocessCommand {
   std::vector<std::string> files;
   ModelOptions model;
   InputOptions input;
-  Device device = Device::automatic;
+  Device device;
   std::string output;
   std::optional<std::string> format;  ///< The extension of the files in a folder.
   int threads = 0;
@@ -44,6 +44,7 @@ struct CompareCommand {
   InputOptions input;
   std::string against;  ///< A tensor file.
   std::string draw;
+  Device device;  ///< The one back end to check, unless it is automatic.
 
   /// Checks that file, or else every back end that this machine can run.
   void run(std::ostream& out) const;
@@ -55,7 +56,7 @@ struct PreviewCommand {
   std::string file;
   ModelOptions model;
   InputOptions input;
-  Device device = Device::automatic;
+  Device device;
   std::string output;
 
   void run(std::ostream& out) const;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <ostream>
 
 #include "cli/commands.hpp"
@@ -14,11 +15,12 @@ namespace tilefeed::cli {
 
 void CompareCommand::run(std::ostream& out) const {
   if (!against.empty()) return run_against(out);
-  std::vector<Backend> backends{open_backend(Device::cpu)};
+  if (device.kind != Device::Kind::automatic) return run(out, std::array{open_backend(device)});
+  std::vector<Backend> backends{open_backend({Device::Kind::cpu})};
   if (const std::optional<std::string> reason = cuda_unavailable_reason()) {
     fmt::print(stderr, "tilefeed: not comparing cuda: {}\n", *reason);
   } else {
-    backends.push_back(open_backend(Device::cuda));
+    backends.push_back(open_backend({Device::Kind::cuda}));
   }
   run(out, backends);
 }

@@ -96,11 +96,18 @@ void add_size_limit(CLI::App& app, const std::string& flag, std::size_t& bytes, 
       ->type_name("SIZE");
 }
 
-void add_device_option(CLI::App& app, Device& device) {
-  add_choice(
-      app, "--device", device,
-      {{"auto", Device::automatic}, {"cpu", Device::cpu}, {"cuda", Device::cuda}, {"reference", Device::reference}},
-      "Where to run; auto takes the GPU if there is one");
+CLI::Option* add_device_option(CLI::App& app, Device& device,
+                               const std::string& help = "Where to run; auto takes GPU 0 if it can be used") {
+  const auto choose = [&device](const std::string& text) {
+    try {
+      device = parse_device(text);
+    } catch (const std::invalid_argument& error) {
+      throw CLI::ValidationError("--device", error.what());
+    }
+  };
+  return app.add_option_function<std::string>("--device", choose, help)
+      ->type_name("{auto,cpu,cuda,cuda:N,reference}")
+      ->default_str("auto");
 }
 
 void add_options(CLI::App& app, PreprocessCommand& command) {
@@ -132,6 +139,7 @@ void add_options(CLI::App& app, CompareCommand& command) {
   app.add_option("FILE", command.files, "Images, documents, or folders of them")->required();
   CLI::Option* against = app.add_option("--against", command.against, "Check this .npy or .safetensors file instead");
   app.add_option("--draw", command.draw, "A .png file to show where it differs")->needs(against);
+  add_device_option(app, command.device, "The back end to check; auto checks the CPU and GPU 0")->excludes(against);
   add_batch_options(app, command.model);
   add_input_options(app, command.input);
 }

@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "cpu/system.hpp"
-#include "plan/error.hpp"
 #include "tilefeed/cpu.hpp"
 
 namespace tilefeed {
@@ -77,7 +76,7 @@ void run_schedule(const Schedule& schedule, const PlanData& plan, std::span<cons
 }  // namespace detail::cpu
 
 void run_cpu(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output, int threads) {
-  if (threads < 0) detail::refuse("the thread count is {}; it must be positive, or 0 for all CPUs", threads);
+  detail::check_threads(threads);
   detail::check_host_arguments(plan.data(), images, output);
   const auto schedule = detail::cpu::make_schedule(plan.data(), threads != 0 ? threads : detail::cpu::usable_cpus());
   detail::cpu::prepare_fresh_memory(output.first(plan.output_bytes()));

@@ -8,6 +8,24 @@ namespace {
 /// Far above any real stride, and low enough that no offset overflows.
 constexpr std::int64_t kMaxRowStride = std::int64_t{1} << 36;
 
+void check_layout(const ImageView& image, std::size_t index) {
+  const Size size = image.size;
+  if (image.data == nullptr) refuse("image {}: the pixel pointer is null", index);
+  const std::int64_t row_bytes = std::int64_t{size.width} * pixel_bytes(image.format);
+  const std::int64_t stride = image.row_stride_bytes;
+  if (stride != 0 && stride < row_bytes) {
+    refuse("image {}: the row stride is {} bytes, but {} pixels need {}", index, stride, size.width, row_bytes);
+  }
+  if (stride > kMaxRowStride) refuse("image {}: the row stride is {} bytes; the limit is 2^36", index, stride);
+  // Planes may interleave by rows, as in a [height, 3, width] array, so a plane stride need only clear one row.
+  if (image.format == PixelFormat::planar_rgb && image.plane_stride_bytes != 0 &&
+      image.plane_stride_bytes < row_bytes) {
+    refuse("image {}: the plane stride is {} bytes, but one row needs {}", index, image.plane_stride_bytes, row_bytes);
+  }
+}
+
+}  // namespace
+
 int pixel_bytes(PixelFormat format) {
   switch (format) {
     case PixelFormat::gray:
@@ -22,31 +40,6 @@ int pixel_bytes(PixelFormat format) {
   }
   refuse("{} is not a pixel format", static_cast<int>(format));
 }
-
-void check_image(const ImageView& image, std::size_t index, Size planned, int channels) {
-  const Size size = image.size;
-  if (size != planned) {
-    refuse("image {}: it is {}x{}, but the plan is for {}x{}", index, size.width, size.height, planned.width,
-           planned.height);
-  }
-  if (image.data == nullptr) refuse("image {}: the pixel pointer is null", index);
-  const std::int64_t row_bytes = std::int64_t{size.width} * pixel_bytes(image.format);
-  const std::int64_t stride = image.row_stride_bytes;
-  if (stride != 0 && stride < row_bytes) {
-    refuse("image {}: the row stride is {} bytes, but {} pixels need {}", index, stride, size.width, row_bytes);
-  }
-  if (stride > kMaxRowStride) refuse("image {}: the row stride is {} bytes; the limit is 2^36", index, stride);
-  // Planes may interleave by rows, as in a [height, 3, width] array, so a plane stride need only clear one row.
-  if (image.format == PixelFormat::planar_rgb && image.plane_stride_bytes != 0 &&
-      image.plane_stride_bytes < row_bytes) {
-    refuse("image {}: the plane stride is {} bytes, but one row needs {}", index, image.plane_stride_bytes, row_bytes);
-  }
-  if (channels == 1 && image.format != PixelFormat::gray) {
-    refuse("image {}: it has colour, but the plan is for gray images", index);
-  }
-}
-
-}  // namespace
 
 Samples samples_of(const ImageView& image) {
   const int pixel = pixel_bytes(image.format);
@@ -77,18 +70,42 @@ void check_output(const PlanData& plan, std::span<const std::byte> buffer, const
   }
 }
 
-void check_arguments(const PlanData& plan, std::span<const ImageView> images, std::span<const std::byte> output) {
+void check_threads(int threads) {
+  if (threads < 0) refuse("the thread count is {}; it must be positive, or 0 for all CPUs", threads);
+}
+
+void check_images(const PlanData& plan, std::span<const StridedImage> images) {
   if (images.size() != plan.images.size()) {
     refuse("{} images were given, but the plan is for {}", images.size(), plan.images.size());
   }
-  for (std::size_t i = 0; i < images.size(); ++i) check_image(images[i], i, plan.images[i].source, plan.channels);
-  check_output(plan, output);
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    const Size size = images[i].size;
+    if (const Size planned = plan.images[i].source; size != planned) {
+      refuse("image {}: it is {}x{}, but the plan is for {}x{}", i, size.width, size.height, planned.width,
+             planned.height);
+    }
+    if (plan.channels == 1 && images[i].channels != 1) {
+      refuse("image {}: it has colour, but the plan is for gray images", i);
+    }
+  }
+}
+
+std::vector<StridedImage> checked_images(const PlanData& plan, std::span<const ImageView> images) {
+  std::vector<StridedImage> strided;
+  strided.reserve(images.size());
+  for (const ImageView& image : images) {
+    check_layout(image, strided.size());
+    strided.push_back(strided_image(image));
+  }
+  check_images(plan, strided);
+  return strided;
 }
 
 void check_host_arguments(const PlanData& plan, std::span<const ImageView> images, std::span<const std::byte> output) {
-  check_arguments(plan, images, output);
+  checked_images(plan, images);
+  check_output(plan, output);
   for (std::size_t i = 0; i < images.size(); ++i) {
-    if (images[i].memory != Memory::host) refuse("image {}: it is in device memory, which the CPU cannot read", i);
+    if (images[i].memory == Memory::device) refuse("image {}: it is in device memory, which the CPU cannot read", i);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "plan/program.hpp"
+#include "plan/strided.hpp"
 
 namespace tilefeed::detail {
 
@@ -18,15 +19,24 @@ struct Samples {
   int planes = 1;
 };
 
+/// From one pixel to the next.
+int pixel_bytes(PixelFormat format);
+
 Samples samples_of(const ImageView& image);
 
 /// @throws std::invalid_argument if `buffer` is null, or too small or misaligned for the plan's output.
 void check_output(const PlanData& plan, std::span<const std::byte> buffer, const char* name = "the output");
 
-/// @throws std::invalid_argument if an image or `output` does not fit the plan.
-void check_arguments(const PlanData& plan, std::span<const ImageView> images, std::span<const std::byte> output);
+/// @throws std::invalid_argument if a count of threads is negative.
+void check_threads(int threads);
 
-/// The same, and every image must be in host memory.
+/// @throws std::invalid_argument if the images' number, sizes or channels are not the plan's.
+void check_images(const PlanData& plan, std::span<const StridedImage> images);
+
+/// The same check for a caller's views, whose pointers and strides are checked too.
+std::vector<StridedImage> checked_images(const PlanData& plan, std::span<const ImageView> images);
+
+/// @throws std::invalid_argument if an image or `output` does not fit the plan, or an image is in device memory.
 void check_host_arguments(const PlanData& plan, std::span<const ImageView> images, std::span<const std::byte> output);
 
 }  // namespace tilefeed::detail

@@ -20,7 +20,10 @@ target_sources(tilefeed PRIVATE
   host/plan/plan.cpp
   host/plan/program.cpp
   host/plan/recipe.cpp
+  host/plan/repack.cpp
+  host/plan/repack_crew.cpp
   host/plan/side_outputs.cpp
+  host/plan/strided.cpp
   host/plan/values.cpp
   host/plan/weights.cpp
   host/reference/reference.cpp)

@@ -25,7 +25,10 @@ class CudaError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Why `device` cannot be used (built without CUDA, no driver, no such GPU), or nothing if it can.
+/// Why `device` cannot be used, or nothing if it can: a build without CUDA, no driver, no such GPU, a GPU that is too
+/// old or that this build has no code for, or one that another process holds. Finding out creates its context.
+///
+/// Everything here runs in the GPU's primary context, and leaves the calling thread in the context it had, if any.
 std::optional<std::string> cuda_unavailable_reason(int device = 0);
 
 /// Owns device memory, for callers that have no allocator of their own. Move-only.
@@ -43,11 +46,11 @@ class DeviceBuffer {
 
  private:
   struct Deleter {
+    int device;
     void operator()(std::byte* memory) const noexcept;
   };
   std::unique_ptr<std::byte, Deleter> memory_;
   std::size_t bytes_ = 0;
-  int device_ = 0;
 };
 
 /// A plan whose tables are on the device. Immutable and cheap to copy: any number of threads, streams and CUDA graphs
@@ -81,11 +84,13 @@ class CudaPreprocessor {
 
   /// Queues `plan` on `stream`, writing to `output` in device memory.
   ///
-  /// Keep device images and `output` alive until the stream has passed this call. Host images have been copied when
-  /// it returns. They and the weights for new sizes go through a bounded pinned ring, and the call waits only when that
-  /// is full. With device images of sizes seen before, it neither waits nor allocates.
+  /// Keep `output`, and the images in `Memory::device` or `Memory::pinned`, alive until the stream has passed this
+  /// call. Those in `Memory::host` have been read when it returns: in place if they are page-locked, and otherwise
+  /// through a bounded ring of pinned memory, which at most `threads` threads fill. 0 means up to 8 of the process's
+  /// CPUs. With device images of sizes seen before, the call neither waits nor allocates device memory.
   /// @throws std::invalid_argument, with nothing queued, if an argument does not fit the plan or `stream` is capturing.
-  void run(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output, CUstream_st* stream);
+  void run(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output, CUstream_st* stream,
+           int threads = 0);
 
   /// Uploads the tables for `plan` on `stream` and waits for that. The result does not depend on this preprocessor.
   [[nodiscard]] CudaPlan prepare(const Plan& plan, CUstream_st* stream);

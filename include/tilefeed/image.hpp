@@ -16,7 +16,13 @@ inline constexpr int kMaxSide = 1 << 24;
 /// 8 bits per sample. Alpha is dropped without blending, as Hugging Face's processors do.
 enum class PixelFormat { gray, rgb, bgr, rgba, bgra, planar_rgb };
 
-enum class Memory { host, device };
+enum class Memory {
+  host,
+  device,
+  /// Page-locked host memory that the GPU may read after a call has returned. The pixels must be ready when the call is
+  /// made, and stay unchanged until the stream has passed it. If the memory is not page-locked, this is `host`.
+  pinned,
+};
 
 /// Pixels that the caller owns, top row first, at any alignment.
 struct ImageView {

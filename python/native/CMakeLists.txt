@@ -4,21 +4,15 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-# The pixel loops are apart from the bindings, which nanobind optimises for size.
-add_library(tilefeed_strided STATIC strided.cpp)
-target_link_libraries(tilefeed_strided PUBLIC tilefeed tilefeed_internal)
-set_target_properties(tilefeed_strided PROPERTIES POSITION_INDEPENDENT_CODE ON)
-if(TILEFEED_CUDA)
-  target_sources(tilefeed_strided PRIVATE gpu.cpp repack_kernel.cu)
-  target_compile_options(tilefeed_strided PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
-  target_link_libraries(tilefeed_strided PRIVATE ${TILEFEED_CUDART})
-else()
-  target_sources(tilefeed_strided PRIVATE no_gpu.cpp)
-endif()
-
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN tilefeed
   bind_files.cpp bind_plans.cpp bind_tensors.cpp module.cpp)
-target_link_libraries(_native PRIVATE tilefeed_strided tilefeed_io)
+target_link_libraries(_native PRIVATE tilefeed_io tilefeed_internal)
+if(TILEFEED_CUDA)
+  target_sources(_native PRIVATE bind_gpu.cpp)
+  target_link_libraries(_native PRIVATE ${TILEFEED_CUDART})
+else()
+  target_sources(_native PRIVATE bind_no_gpu.cpp)
+endif()
 # The process may hold another CUDA runtime, such as torch's.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 

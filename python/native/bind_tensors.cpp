@@ -1,49 +1,64 @@
-// Memory that comes in and goes out, by DLPack and Arrow, and the back ends that run on it.
-#include <nanobind/ndarray.h>
+// Memory that comes in and goes out, by DLPack and Arrow, and the CPU back end that runs on it.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "bindings.hpp"
-#include "gpu.hpp"
+#include "plan/arguments.hpp"
 #include "plan/error.hpp"
+#include "plan/repack.hpp"
+#include "tensors.hpp"
 #include "tilefeed/cpu.hpp"
 
 namespace tilefeed::python {
-namespace {
 
+using detail::Alpha;
 using detail::refuse;
 using DtypeCode = nb::dlpack::dtype_code;
 
-/// A tensor taken by DLPack, whose memory stays valid as long as this does.
-struct Array {
-  nb::ndarray<nb::ro> tensor;
+nb::tuple Array::shape() const {
+  nb::list sides;
+  for (std::size_t i = 0; i < tensor.ndim(); ++i) sides.append(tensor.shape(i));
+  return nb::tuple(sides);
+}
 
-  [[nodiscard]] std::vector<std::int64_t> shape() const {
-    return {tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim()};
-  }
+std::string Array::dtype() const {
+  constexpr std::array kNames{"int", "uint", "float", "handle", "bfloat", "complex"};
+  const nb::dlpack::dtype type = tensor.dtype();
+  if (type.code == static_cast<int>(DtypeCode::Bool)) return "bool";
+  if (type.code >= kNames.size() || type.lanes != 1) return fmt::format("DLPack type {}x{}", type.code, type.lanes);
+  return kNames[type.code] + std::to_string(type.bits);
+}
 
-  [[nodiscard]] std::string dtype() const {
-    constexpr std::array kNames{"int", "uint", "float", "handle", "bfloat", "complex"};
-    const nb::dlpack::dtype type = tensor.dtype();
-    if (type.code == static_cast<int>(DtypeCode::Bool)) return "bool";
-    if (type.code >= kNames.size() || type.lanes != 1) return fmt::format("DLPack type {}x{}", type.code, type.lanes);
-    return fmt::format("{}{}", kNames[type.code], type.bits);
-  }
+std::optional<int> Array::gpu() const {
+  const int type = tensor.device_type();
+  if (type == nb::device::cpu::value || type == nb::device::cuda_host::value) return std::nullopt;
+  if (type == nb::device::cuda::value || type == nb::device::cuda_managed::value) return tensor.device_id();
+  refuse("the tensor is on a device of DLPack type {}, which is neither the CPU nor a CUDA GPU", type);
+}
 
-  [[nodiscard]] std::optional<int> gpu() const {
-    const int type = tensor.device_type();
-    if (type == nb::device::cpu::value || type == nb::device::cuda_host::value) return std::nullopt;
-    if (type == nb::device::cuda::value || type == nb::device::cuda_managed::value) return tensor.device_id();
-    refuse("the tensor is on a device of DLPack type {}, which is neither the CPU nor a CUDA GPU", type);
-  }
-};
+std::span<std::byte> Array::writable_bytes() const {
+  return {static_cast<std::byte*>(const_cast<void*>(tensor.data())), tensor.nbytes()};
+}
 
-/// One image of an array of bytes.
-struct Pixels {
-  Array array;
-  StridedImage image;
-};
+std::vector<detail::StridedImage> images_of(const std::vector<Pixels>& pixels) {
+  std::vector<detail::StridedImage> images;
+  images.reserve(pixels.size());
+  for (const Pixels& each : pixels) images.push_back(each.image);
+  return images;
+}
+
+nb::object export_tensor(void* data, nb::handle owner, const std::vector<std::size_t>& shape, DType dtype,
+                         std::optional<int> gpu) {
+  const DtypeCode code = dtype == DType::u8     ? DtypeCode::UInt
+                         : dtype == DType::bf16 ? DtypeCode::Bfloat
+                                                : DtypeCode::Float;
+  const nb::dlpack::dtype type{static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * element_bytes(dtype)), 1};
+  const int device = gpu ? int{nb::device::cuda::value} : int{nb::device::cpu::value};
+  return nb::cast(
+      nb::ndarray<nb::array_api>(data, shape.size(), shape.data(), owner, nullptr, type, device, gpu.value_or(0)));
+}
+
+namespace {
 
 /// The array is [height, width], or has channels too, or images and channels.
 Pixels select_image(const Array& array, std::size_t index, bool channels_first, Alpha alpha) {
@@ -65,18 +80,12 @@ Pixels select_image(const Array& array, std::size_t index, bool channels_first, 
            .row_stride = tensor.stride(y),
            .pixel_stride = tensor.stride(y + 1),
            .channel_stride = has_channels ? tensor.stride(channel) : 0,
+           .alpha_offset = has_channels ? 3 * tensor.stride(channel) : 0,
            .alpha = alpha,
            .memory = array.gpu() ? Memory::device : Memory::host}};
 }
 
-std::vector<StridedImage> images_of(const std::vector<Pixels>& pixels) {
-  std::vector<StridedImage> images;
-  images.reserve(pixels.size());
-  for (const Pixels& each : pixels) images.push_back(each.image);
-  return images;
-}
-
-Array import_input(nb::handle source) {
+Array import_array(nb::handle source) {
   Array array;
   if (!nb::try_cast(source, array.tensor, /*convert=*/false)) refuse("its DLPack capsule cannot be read");
   return array;
@@ -89,24 +98,6 @@ std::optional<Array> import_output(nb::handle source) {
   Array array{nb::ndarray<nb::ro>(tensor)};
   static_cast<void>(array.gpu());  // Refuses any other device.
   return array;
-}
-
-std::span<std::byte> bytes_of(const Array& output) {
-  return {static_cast<std::byte*>(const_cast<void*>(output.tensor.data())), output.tensor.nbytes()};
-}
-
-CUstream_st* as_stream(std::uintptr_t handle) { return reinterpret_cast<CUstream_st*>(handle); }
-
-/// An object with `__dlpack__`, over memory that `owner` keeps alive.
-nb::object export_tensor(void* data, nb::handle owner, const std::vector<std::size_t>& shape, DType dtype,
-                         std::optional<int> gpu) {
-  const DtypeCode code = dtype == DType::u8     ? DtypeCode::UInt
-                         : dtype == DType::bf16 ? DtypeCode::Bfloat
-                                                : DtypeCode::Float;
-  const nb::dlpack::dtype type{static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * element_bytes(dtype)), 1};
-  const int device = gpu ? int{nb::device::cuda::value} : int{nb::device::cpu::value};
-  return nb::cast(
-      nb::ndarray<nb::array_api>(data, shape.size(), shape.data(), owner, nullptr, type, device, gpu.value_or(0)));
 }
 
 /// The ABI that Arrow's C data interface specifies.
@@ -127,10 +118,10 @@ nb::ndarray<nb::numpy, const std::uint8_t> arrow_bytes(const nb::capsule& capsul
   return {data, {static_cast<std::size_t>(array->length)}, capsule};
 }
 
-using HostBytes = nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-std::span<std::byte> bytes_of(const HostBytes& host) {
-  return std::as_writable_bytes(std::span(host.data(), host.size()));
+void run_on_cpu(const Plan& plan, const std::vector<Pixels>& pixels, const Array& output, int threads) {
+  const std::vector<detail::StridedImage> images = images_of(pixels);
+  detail::check_images(plan.data(), images);
+  run_cpu(plan, detail::HostViews(images).views(), output.writable_bytes(), threads);
 }
 
 }  // namespace
@@ -140,47 +131,19 @@ void bind_tensors(nb::module_& module) {
       .value("drop", Alpha::drop)
       .value("blend", Alpha::blend)
       .value("blend_float32", Alpha::blend_float32);
-  nb::class_<Pixels>(module, "Pixels").def("size", [](const Pixels& pixels) {
-    return nb::make_tuple(pixels.image.size.width, pixels.image.size.height);
-  });
+  nb::class_<Pixels>(module, "Pixels")
+      .def("size",
+           [](const Pixels& pixels) { return nb::make_tuple(pixels.image.size.width, pixels.image.size.height); })
+      .def("is_on_gpu", [](const Pixels& pixels) { return pixels.image.memory == Memory::device; });
   nb::class_<Array>(module, "Array").def("shape", &Array::shape).def("dtype", &Array::dtype).def("image", select_image);
-  module.def("import_input", import_input);
+  module.def("import_array", import_array);
   module.def("import_output", import_output);
   module.def("arrow_bytes", arrow_bytes);
 
   module.def("export_host", [](nb::handle memory, const std::vector<std::size_t>& shape, DType dtype) {
     return export_tensor(nb::cast<HostBytes>(memory, /*convert=*/false).data(), memory, shape, dtype, std::nullopt);
   });
-  nb::class_<DeviceBuffer>(module, "DeviceBuffer")
-      .def(nb::init<std::size_t, int>(), ReleaseGil())
-      .def("upload",
-           [](DeviceBuffer& buffer, const nb::bytes& host) {
-             const std::span content(static_cast<const std::byte*>(host.data()), host.size());
-             const nb::gil_scoped_release release;
-             buffer.upload(content);
-           })
-      .def(
-          "download", [](const DeviceBuffer& buffer, const HostBytes& host) { buffer.download(bytes_of(host)); },
-          ReleaseGil())
-      .def("export", [](nb::pointer_and_handle<DeviceBuffer> self, const std::vector<std::size_t>& shape, DType dtype,
-                        int gpu) { return export_tensor(self.p->span().data(), self.h, shape, dtype, gpu); });
-
-  module.def(
-      "run_cpu",
-      [](const Plan& plan, const std::vector<Pixels>& pixels, const Array& output, int threads) {
-        run_cpu(plan, Views(images_of(pixels)).views, bytes_of(output), threads);
-      },
-      ReleaseGil());
-  nb::class_<Gpu>(module, "Gpu")
-      .def(nb::init<int>(), ReleaseGil())
-      .def(
-          "run",
-          [](Gpu& gpu, const Plan& plan, const std::vector<Pixels>& pixels, const Array& output, std::uintptr_t stream,
-             bool wait) {
-            gpu.run(plan, images_of(pixels), bytes_of(output), as_stream(stream));
-            if (wait) gpu.wait(as_stream(stream));
-          },
-          ReleaseGil());
+  module.def("run_cpu", run_on_cpu, ReleaseGil());
 }
 
 }  // namespace tilefeed::python

@@ -48,4 +48,5 @@ NB_MODULE(_native, module) {
   bind_plans(module);
   bind_files(module);
   bind_tensors(module);
+  bind_gpu(module);
 }

@@ -1,9 +1,13 @@
+import os
+
 import pytest
 
 from tilefeed import _native
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("checkpoint") and os.environ.get("TILEFEED_TEST_MODELS") != "1":
+        pytest.skip("TILEFEED_TEST_MODELS is not 1")
     needs_torch = item.get_closest_marker("torch_cuda")
     if (needs_torch or item.get_closest_marker("cuda")) and (reason := _native.cuda_unavailable_reason(0)):
         pytest.skip(reason)

@@ -57,6 +57,24 @@ class DeviceArray:
         return capsule
 
 
+class Holder:
+    def __init__(self, capsule):
+        self.capsule = capsule
+
+    def __dlpack__(self, **_):
+        return self.capsule
+
+    def __dlpack_device__(self):
+        return CUDA, 0
+
+
+def cuda_runtime():
+    runtime = ctypes.CDLL(tilefeed._native.__file__)
+    if not hasattr(runtime, "cudaStreamCreateWithFlags"):
+        pytest.skip("the CUDA runtime is linked statically")
+    return runtime
+
+
 def run(images, model=STRETCH, **options):
     return tilefeed.preprocess(images, model, framework="dlpack", **options).pixel_values
 
@@ -112,16 +130,17 @@ def test_the_producer_is_told_the_stream():
     image = DeviceArray(noise(20, 30, 3))
     assert tilefeed.plan(image, STRETCH).images[0].source == (30, 20)
     run(image)
-    assert image.streams == [-1, 1]
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(run, image).result()
+    # DLPack's -1 means "do not wait", but JAX takes it for a handle. Each thread has a real stream of its own.
+    assert image.streams[0] == 1 and min(image.streams[1:]) > 2 and len(set(image.streams)) == 3
 
 
 def test_the_work_is_done_when_the_call_returns():
     image = noise(20, 30, 3)
     result = run(image, device="cuda")
     # A copy on a stream that the default stream does not hold back.
-    runtime = ctypes.CDLL(tilefeed._native.__file__)
-    if not hasattr(runtime, "cudaStreamCreateWithFlags"):
-        pytest.skip("the CUDA runtime is linked statically")
+    runtime = cuda_runtime()
     stream, copy, capsule = ctypes.c_void_p(), np.zeros(result.shape, np.float32), result.__dlpack__()
     assert runtime.cudaStreamCreateWithFlags(ctypes.byref(stream), 1) == 0
     to, source = ctypes.c_void_p(copy.ctypes.data), ctypes.c_void_p(content_of(capsule).data)
@@ -131,17 +150,51 @@ def test_the_work_is_done_when_the_call_returns():
 
 
 def test_a_capsule_keeps_the_memory():
-    class Holder:
-        def __dlpack__(self, **_):
-            return capsule
-
-        def __dlpack_device__(self):
-            return CUDA, 0
-
     image = noise(20, 30, 3)
     capsule = run(image, UNRESIZED, device="cuda", dtype="uint8").__dlpack__()
     gc.collect()
-    assert_same_bits(run(Holder()).numpy(), stretched([image]))
+    assert_same_bits(run(Holder(capsule)).numpy(), stretched([image]))
+
+
+def test_copies_by_dlpack():
+    image = noise(20, 30, 3)
+    tensor = run(image, UNRESIZED, device="cuda", dtype="uint8")
+    original, copy = tensor.__dlpack__(), tensor.__dlpack__(copy=True)
+    assert content_of(copy).device_type == CUDA and content_of(copy).data != content_of(original).data
+    assert_same_bits(run(Holder(copy)).numpy(), stretched([image]))
+    assert_same_bits(np.from_dlpack(tensor, device="cpu")[0], image.transpose(2, 0, 1))
+    with pytest.raises(BufferError, match="without a copy"):
+        tensor.__dlpack__(dl_device=(1, 0), copy=False)
+    with pytest.raises(TypeError, match=r"memory on cuda:0; call numpy\(\)"):
+        np.asarray(tensor)
+
+
+def test_a_dropped_results_memory_serves_the_next_until_the_cache_is_emptied():
+    def address(tensor):
+        return content_of(capsule := tensor.__dlpack__()).data, capsule
+
+    def free_bytes():
+        free = ctypes.c_size_t()
+        assert cuda_runtime().cudaMemGetInfo(ctypes.byref(free), None) == 0
+        return free.value
+
+    image = noise(1000, 1000, 3)
+    gc.collect()
+    tilefeed.empty_cache()
+    first = address(run(image, UNRESIZED, device="cuda"))[0]
+    second, holder = address(run(image, UNRESIZED, device="cuda"))
+    assert first == second != address(run(image, UNRESIZED, device="cuda"))[0]
+    del holder
+    before = free_bytes()
+    tilefeed.empty_cache()
+    assert free_bytes() - before >= 2 * 4 * image.size
+    assert_same_bits(run(image[:50], device="cuda").numpy(), stretched([image[:50]]))
+
+
+def test_a_prepared_plan_needs_no_array_library():
+    image = noise(20, 30, 4)
+    ready = tilefeed.plan(image, STRETCH).prepare("cuda")
+    assert_same_bits(ready(DeviceArray(image), framework="dlpack").numpy(), stretched([image]))
 
 
 def test_out_on_the_device():

@@ -112,3 +112,18 @@ def test_a_wrong_option_is_named(options, message):
 def test_a_missing_gpu_is_an_error():
     with pytest.raises(tilefeed.CudaError, match=r"driver|GPU|without CUDA"):
         run(device="cuda:99")
+
+
+def test_a_tensor_gives_numpy_a_view_or_a_copy():
+    tensor, expected = run(framework="dlpack"), stretched(IMAGES)
+    view = np.asarray(tensor)
+    for copy in (np.array(tensor), np.from_dlpack(tensor, copy=True)):
+        assert_same_bits(copy, expected)
+        assert not np.shares_memory(copy, view)
+    assert_same_bits(view, expected)
+    assert np.shares_memory(view, np.from_dlpack(tensor))
+    assert_same_bits(np.asarray(tensor, np.float64), expected.astype(np.float64))
+    with pytest.raises(TypeError, match="NumPy cannot hold bfloat16"):
+        np.asarray(run(framework="dlpack", dtype="bfloat16"))
+    with pytest.raises(BufferError, match="only there or to the CPU"):
+        tensor.__dlpack__(dl_device=(2, 0))

@@ -64,6 +64,8 @@ def test_the_shipped_stub_lists_what_the_extension_has():
     package = importlib.resources.files(tilefeed)
     assert (package / "py.typed").is_file()
     stub = ast.parse((package / "_native.pyi").read_text())
+    if tilefeed._native.cuda_unavailable_reason(0) == "tilefeed was built without CUDA":
+        del stub.body[[getattr(node, "name", "") for node in stub.body].index("open_gpu") + 1 :]
     assert public(declared(stub)) == public(vars(tilefeed._native))
     for node in stub.body:
         if isinstance(node, ast.ClassDef) and not node.bases:

@@ -1,6 +1,8 @@
 import functools
 import subprocess
 import sys
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from oracle import STRETCH, UNRESIZED, noise, stretched
 torch = pytest.importorskip("torch")
 
 devices = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.torch_cuda)])
+ACROSS_PROCESSES = [pytest.mark.torch_cuda, pytest.mark.cuda_ipc]
 IMAGE = noise(61, 83, 3)
 
 
@@ -93,7 +96,7 @@ def test_alpha_blends_as_in_the_torchvision_back_end():
 
 @pytest.mark.parametrize(
     ("method", "device"),
-    [("fork", "cpu"), ("spawn", "cpu"), pytest.param("spawn", "cuda", marks=pytest.mark.torch_cuda)],
+    [("fork", "cpu"), ("spawn", "cpu"), pytest.param("spawn", "cuda", marks=ACROSS_PROCESSES)],
 )
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_data_loader_workers(method, device):
@@ -162,7 +165,65 @@ def test_graph_capture_is_refused():
     image = torch.from_numpy(IMAGE).cuda()
     run(image)
     with torch.cuda.graph(torch.cuda.CUDAGraph()):
-        image.add(1)
+        image.clone()  # torch warns of an empty graph.
         with pytest.raises(ValueError, match="captur"):
             run(image)
     assert_equals(run(image), [IMAGE])
+
+
+@pytest.mark.torch_cuda
+def test_a_pinned_image_may_be_refilled_once_the_call_returns():
+    pinned = torch.from_numpy(IMAGE).pin_memory()
+    result = run(pinned, device="cuda")
+    pinned.zero_()
+    assert_equals(result, [IMAGE])
+
+
+@pytest.mark.torch_cuda
+def test_with_non_blocking_a_pinned_image_is_kept_until_it_has_been_read():
+    pinned = torch.from_numpy(IMAGE).pin_memory().numpy()
+    kept = weakref.ref(pinned)
+    run(IMAGE, device="cuda")  # A first call may allocate, and so wait.
+    torch.cuda.synchronize()
+    torch.cuda._sleep(1_000_000_000)
+    result = run(pinned, device="cuda", non_blocking=True)
+    del pinned
+    assert kept() is not None and not torch.cuda.current_stream().query()
+    assert_equals(result, [IMAGE])
+    run(IMAGE, device="cuda")
+    assert kept() is None
+
+
+@pytest.mark.torch_cuda
+def test_a_threads_call_does_not_wait_for_another_threads_stream():
+    image, busy, free = torch.from_numpy(IMAGE).cuda(), torch.cuda.Stream(), torch.cuda.Stream()
+
+    def call(stream, sleep_cycles=0):
+        with torch.cuda.stream(stream):
+            torch.cuda._sleep(sleep_cycles)
+            return run(image)
+
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(2):  # The first round may allocate, and so wait.
+            torch.cuda.synchronize()
+            late = pool.submit(call, busy, 2_000_000_000).result()
+            early = pool.submit(call, free).result()
+        free.synchronize()
+        assert not busy.query()
+    torch.cuda.synchronize()
+    assert_equals(torch.cat([late, early]), [IMAGE, IMAGE])
+
+
+@pytest.mark.torch_cuda
+def test_a_dlpack_results_memory_is_not_reused_while_its_consumer_reads_it():
+    other = noise(61, 83, 3, seed=1)
+    copy = torch.empty(1, 3, 32, 48, device="cuda")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        lent = torch.from_dlpack(run(IMAGE, device="cuda", framework="dlpack"))
+        torch.cuda._sleep(1_000_000_000)
+        copy.copy_(lent)
+    address = lent.data_ptr()
+    del lent
+    assert torch.from_dlpack(run(other, device="cuda", framework="dlpack")).data_ptr() == address
+    torch.cuda.synchronize()
+    assert_equals(copy, [IMAGE])

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 from . import _native
 from ._document import Document
 from ._errors import CudaError, DecodeError, DecodeWarning
+from ._gpus import empty_cache
 from ._memory import Tensor
 from ._options import Size
 from ._plan import ImageInfo, Plan, plan
+from ._prepared import PreparedPlan
 from ._preprocess import Batch, preprocess
 from ._recipe import Recipe, presets
 
@@ -34,9 +36,11 @@ __all__ = [
     "Document",
     "ImageInfo",
     "Plan",
+    "PreparedPlan",
     "Recipe",
     "Size",
     "Tensor",
+    "empty_cache",
     "plan",
     "preprocess",
     "presets",

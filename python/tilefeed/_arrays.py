@@ -1,6 +1,7 @@
 """NumPy arrays and DLPack tensors as images."""
 
-from typing import Any, Protocol
+import functools
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,9 +12,6 @@ _CUDA_DEVICE_TYPES = (2, 13)  # kDLCUDA and kDLCUDAManaged.
 _LEGACY_DEFAULT_STREAM = 1  # DLPack forbids 0 for it.
 _CHANNEL_COUNTS = (1, 3, 4)
 
-NO_STREAM = -1
-"""Asks a producer not to order anything, when only the shape is wanted."""
-
 
 class SupportsDLPack(Protocol):
     def __dlpack__(self, /, *, stream: Any = ...) -> Any: ...
@@ -21,15 +19,24 @@ class SupportsDLPack(Protocol):
     def __dlpack_device__(self, /) -> tuple[Any, int]: ...
 
 
-def is_array(value: object) -> bool:
-    return hasattr(value, "__dlpack__") and hasattr(value, "__dlpack_device__")
+class Place(NamedTuple):
+    """Where an array is, and whose."""
+
+    gpu: int | None
+    is_torchs: bool
 
 
-def gpu_of(array: Any) -> int | None:
-    if _torch.owns(array):
-        return int(array.get_device()) if array.is_cuda else None
-    device_type, number = array.__dlpack_device__()
-    return int(number) if device_type in _CUDA_DEVICE_TYPES else None
+_place = functools.cache(Place)
+
+
+def place_of(value: Any) -> Place | None:
+    """None if `value` is not an array."""
+    if not (hasattr(value, "__dlpack__") and hasattr(value, "__dlpack_device__")):
+        return None
+    if _torch.owns(value):
+        return _place(value.get_device() if value.is_cuda else None, True)
+    device_type, number = value.__dlpack_device__()
+    return _place(int(number) if device_type in _CUDA_DEVICE_TYPES else None, False)
 
 
 def exportable(array: Any, stream: int) -> object:
@@ -38,7 +45,8 @@ def exportable(array: Any, stream: int) -> object:
         return _torch.capsule(array)
     if isinstance(array, np.ndarray):
         return array
-    arguments = {} if gpu_of(array) is None else {"stream": stream or _LEGACY_DEFAULT_STREAM}
+    on_gpu = array.__dlpack_device__()[0] in _CUDA_DEVICE_TYPES
+    arguments = {"stream": stream or _LEGACY_DEFAULT_STREAM} if on_gpu else {}
     try:
         return array.__dlpack__(max_version=(1, 0), **arguments)
     except TypeError:  # The protocol prescribes this for producers that are older than `max_version`.
@@ -52,6 +60,7 @@ def _check_dtype(dtype: str) -> None:
         )
 
 
+@functools.lru_cache(maxsize=256)
 def _has_channels_first(shape: tuple[int, ...], channels: Channels | None) -> bool:
     if len(shape) == 2:
         return False
@@ -68,10 +77,12 @@ def _has_channels_first(shape: tuple[int, ...], channels: Channels | None) -> bo
 
 def read(array: Any, channels: Channels | None, alpha: _native.Alpha, stream: int) -> list[_native.Pixels]:
     """One image, or all those of a batch."""
-    if isinstance(array, np.ndarray):
+    if isinstance(array, np.ndarray) and array.dtype != np.uint8:
         _check_dtype(str(array.dtype))  # DLPack cannot carry every dtype of NumPy's.
-    tensor = _native.import_input(exportable(array, stream))
+    tensor = _native.import_array(exportable(array, stream))
     _check_dtype(tensor.dtype())
-    shape = tuple(tensor.shape())
+    shape = tensor.shape()
     channels_first = _has_channels_first(shape, channels)
-    return [tensor.image(index, channels_first, alpha) for index in range(shape[0] if len(shape) == 4 else 1)]
+    if len(shape) < 4:
+        return [tensor.image(0, channels_first, alpha)]
+    return [tensor.image(index, channels_first, alpha) for index in range(shape[0])]

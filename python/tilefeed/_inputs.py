@@ -1,11 +1,12 @@
 """The `images` argument: its structure, and the sizes and pixels of what is in it."""
 
+import functools
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -22,6 +23,7 @@ Images: TypeAlias = "Image | Sequence[Image] | Sequence[Sequence[Image]]"
 Sized: TypeAlias = "Image | tuple[int, int]"
 Sizes: TypeAlias = "Sized | Sequence[Sized] | Sequence[Sequence[Sized]]"
 
+_T = TypeVar("_T")
 
 _NAMED_ERRORS = (TypeError, ValueError, OSError, DecodeError)  # Not their subclasses, which may take other arguments.
 
@@ -37,18 +39,20 @@ def _is_size(value: object) -> bool:
 
 
 def _is_list(value: object) -> bool:
-    return isinstance(value, Sequence) and not isinstance(value, FILE_TYPES) and not _is_size(value)
+    kind: Any = type(value)
+    return _is_sequence_type(kind) and not _is_size(value)
 
 
-@contextmanager
-def _naming(index: int, item: object) -> Iterator[None]:
+@functools.lru_cache(maxsize=64)
+def _is_sequence_type(kind: type) -> bool:
+    return issubclass(kind, Sequence) and not issubclass(kind, FILE_TYPES)
+
+
+def _raise_named(error: Exception, index: int, item: object) -> NoReturn:
     """Puts the item's place in the batch before an error's message, unless that has a path."""
-    try:
-        yield
-    except _NAMED_ERRORS as error:
-        if type(error) not in _NAMED_ERRORS or isinstance(item, str | os.PathLike):
-            raise
-        raise type(error)(f"image {index}: {error}") from None
+    if type(error) not in _NAMED_ERRORS or isinstance(item, str | os.PathLike):
+        raise error
+    raise type(error)(f"image {index}: {error}") from None
 
 
 def _checked(size: Sequence[int]) -> Size:
@@ -65,33 +69,60 @@ def _not_an_image(item: object) -> TypeError:
     )
 
 
+def _pages_of(index: int, item: object, notes: list[str]) -> list[_Page]:
+    """All the pages of a Document, or the first of a file."""
+    if isinstance(item, Document):
+        return [_Page(index, item, number) for number in range(len(item))]
+    if not isinstance(item, FILE_TYPES):
+        raise _not_an_image(item)
+    document = Document(item)
+    if len(document) > 1:
+        notes.append(
+            f"{document._name}: only the first of {len(document)} pages is read; tilefeed.Document(...) gives them all"
+        )
+    return [_Page(index, document, 0)]
+
+
 class Inputs:
     """The items of a batch. An item is one image, or several if it is a Document or has four dimensions."""
 
     def __init__(self, images: Any, channels: Channels | None) -> None:
-        if channels is not None:
+        if channels not in (None, "first", "last"):
             one_of("channels", channels, ("first", "last"))
         self._channels = channels
-        self.items: list[Any] = list(images) if _is_list(images) else [images]
+        is_list = _is_list(images)
+        self.items: list[Any] = list(images) if is_list else [images]
         self._items_per_sample: list[int] = []
-        if any(map(_is_list, self.items)):
+        if is_list and any(map(_is_list, self.items)):
             if not all(map(_is_list, self.items)):
                 raise TypeError("images has both lists and images; it must be a list of images, or a list of lists")
             self._items_per_sample = [len(sample) for sample in self.items]
             self.items = [item for sample in self.items for item in sample]
+        self._places = list(map(_arrays.place_of, self.items))
+        self.places = frozenset(filter(None, self._places))
+        """Those of the items that are arrays."""
+        self._images_per_item: list[int] = []
 
-    def images_per_sample(self, by_item: Sequence[Sequence[object]]) -> list[int]:
-        """Empty unless the lists were nested."""
-        counts = map(len, by_item)
-        return [sum(next(counts) for _ in range(items)) for items in self._items_per_sample]
+    def images_per_sample(self) -> tuple[int, ...]:
+        """Known once `sizes` or `pixels` has run. Empty unless the lists were nested."""
+        if not self._items_per_sample:
+            return ()
+        counts = iter(self._images_per_item)
+        return tuple([sum(islice(counts, items)) for items in self._items_per_sample])
 
-    def sizes(self) -> list[list[Size]]:
-        """For each item. Decodes nothing."""
+    def _joined(self, by_item: list[list[_T]]) -> list[_T]:
+        self._images_per_item = list(map(len, by_item))
+        return by_item[0] if len(by_item) == 1 else list(chain.from_iterable(by_item))
+
+    def sizes(self) -> list[Size]:
+        """Of each image. Decodes nothing."""
         by_item = []
         for index, item in enumerate(self.items):
-            with _naming(index, item):
+            try:
                 by_item.append(self._sizes_of(item))
-        return by_item
+            except _NAMED_ERRORS as error:
+                _raise_named(error, index, item)
+        return self._joined(by_item)
 
     def _sizes_of(self, item: Any) -> list[Size]:
         if _is_size(item):
@@ -102,49 +133,46 @@ class Inputs:
             return [item.page_size(page) for page in range(len(item))]
         if isinstance(item, FILE_TYPES):
             return [Document(item).page_size(0)]
-        if _arrays.is_array(item):
-            images = _arrays.read(item, self._channels, _native.Alpha.drop, _arrays.NO_STREAM)
+        if _arrays.place_of(item) is not None:
+            # DLPack's stream -1 would spare the producer an event, but JAX takes it for a handle.
+            images = _arrays.read(item, self._channels, _native.Alpha.drop, stream=0)
             return [Size(*image.size()) for image in images]
         raise _not_an_image(item)
 
-    def pixels(self, alpha: _native.Alpha, stream: int, threads: int) -> list[list[_native.Pixels]]:
-        """For each item. `alpha` is for arrays, and `stream` is where the pixels of device arrays will be read."""
-        by_item: list[list[_native.Pixels]] = [[] for _ in self.items]
+    def pixels(self, alpha: _native.Alpha, stream: int, threads: int) -> list[_native.Pixels]:
+        """Of each image. `alpha` is for arrays, and `stream` is where the pixels of device arrays will be read."""
+        by_item: list[list[_native.Pixels]] = []
         pages: list[_Page] = []
         notes: list[str] = []
         for index, item in enumerate(self.items):
-            with _naming(index, item):
-                if _pillow.is_image(item):
+            try:
+                if self._places[index] is not None:
+                    by_item.append(_arrays.read(item, self._channels, alpha, stream))
+                elif _pillow.is_image(item):
                     _checked(item.size)
                     if note := _pillow.lost_range(item):
                         notes.append(f"image {index}: {note}")
                     array, pillow_alpha = _pillow.read(item)
-                    by_item[index] = _arrays.read(array, "last", pillow_alpha, stream)
-                elif isinstance(item, Document):
-                    pages += (_Page(index, item, number) for number in range(len(item)))
-                elif isinstance(item, FILE_TYPES):
-                    document = Document(item)
-                    pages.append(_Page(index, document, 0))
-                    if len(document) > 1:
-                        notes.append(
-                            f"{document._name}: only the first of {len(document)} pages is read; "
-                            "tilefeed.Document(...) gives them all"
-                        )
-                elif _arrays.is_array(item):
-                    by_item[index] = _arrays.read(item, self._channels, alpha, stream)
+                    by_item.append(_arrays.read(array, "last", pillow_alpha, stream))
                 else:
-                    raise _not_an_image(item)
-        for page, (array, found) in zip(pages, self._decode(pages, threads), strict=True):
-            by_item[page.item] += _arrays.read(array, "last", _native.Alpha.drop, stream)
-            notes += found
+                    pages += _pages_of(index, item, notes)
+                    by_item.append([])
+            except _NAMED_ERRORS as error:
+                _raise_named(error, index, item)
+        if pages:
+            for page, (array, found) in zip(pages, self._decode(pages, threads), strict=True):
+                by_item[page.item] += _arrays.read(array, "last", _native.Alpha.drop, stream)
+                notes += found
         for note in notes:
             warnings.warn(note, DecodeWarning, stacklevel=3)
-        return by_item
+        return self._joined(by_item)
 
     def _decode(self, pages: list[_Page], threads: int) -> list[tuple[Any, list[str]]]:
         def decode(page: _Page) -> tuple[Any, list[str]]:
-            with _naming(page.item, self.items[page.item]):
+            try:
                 return page.document._decode(page.number)
+            except _NAMED_ERRORS as error:
+                _raise_named(error, page.item, self.items[page.item])
 
         if len(pages) <= 1 or threads == 1:
             return list(map(decode, pages))

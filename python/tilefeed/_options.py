@@ -1,6 +1,7 @@
 """The small values that the functions take, and their checks."""
 
 import functools
+import operator
 import re
 from collections.abc import Collection
 from typing import Literal, NamedTuple, cast
@@ -13,6 +14,8 @@ Channels = Literal["first", "last"]
 Framework = Literal["numpy", "torch", "dlpack"]
 Layout = Literal["native", "chw", "patches"]
 Match = Literal["pillow13", "pillow12", "torchvision"]
+
+_MAX_THREADS = 1 << 16
 
 
 class Size(NamedTuple):
@@ -43,6 +46,12 @@ def parse_device(device: object) -> tuple[bool, int | None]:
     if parts is None:
         raise ValueError(f"device is {device!r}; it must be 'cpu', 'cuda' or 'cuda:N'")
     return parts[1] == "cuda", None if parts[2] is None else int(parts[2])
+
+
+def checked_threads(threads: int) -> int:
+    if not 0 <= (count := operator.index(threads)) <= _MAX_THREADS:
+        raise ValueError(f"threads is {threads}; it must be from 1 to {_MAX_THREADS}, or 0 for all CPUs")
+    return count
 
 
 def device_name(gpu: int | None) -> str:

@@ -1,15 +1,21 @@
 """Everything about a batch that follows from its sizes."""
 
 import functools
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _native, _torch
 from ._inputs import Inputs, Sizes
-from ._options import Channels, Layout, Size, dtype_name, one_of
+from ._options import Channels, Layout, Size, dtype_name, one_of, parse_device
 from ._recipe import Config, Recipe, as_recipe
+
+if TYPE_CHECKING:
+    from ._prepared import PreparedPlan
+
+_MOST_CACHED_IMAGES = 64
 
 
 class ImageInfo(NamedTuple):
@@ -34,29 +40,46 @@ class ImageInfo(NamedTuple):
     nbytes: int
 
 
+class _Side(NamedTuple):
+    """A side output. Each of its values stands for `repeat` elements."""
+
+    shape: list[int]
+    values: list[int]
+    dtype: str
+    repeat: int
+
+    def array(self) -> NDArray[Any]:
+        array = np.array(self.values, self.dtype)
+        if self.repeat == 1:
+            return array.reshape(self.shape)
+        return np.broadcast_to(array.reshape(*self.shape[:-2], 1, 1), self.shape)
+
+
 class Plan:
     """The shape of a batch, and what each image becomes. Immutable. `plan` and `preprocess` make one."""
 
     def __init__(
         self,
         recipe: Recipe,
-        sizes: list[tuple[int, int]],
+        sizes: Sequence[tuple[int, int]],
         dtype: str,
         layout: str,
         padded: bool,
-        images_per_sample: list[int],
+        images_per_sample: Sequence[int],
     ) -> None:
         self._arguments = recipe, sizes, dtype, layout, padded, images_per_sample
+        self._recipe = recipe
         self._dtype = dtype
         native_layout = _native.Layout[one_of("layout", layout, _native.Layout.__members__)]
         self._handle = _native.make_plan(
             recipe._handle, sizes, _native.DType[dtype], native_layout, bool(padded), images_per_sample
         )
+        self._shape = tuple(self._handle.shape())
 
     @property
     def shape(self) -> tuple[int, ...]:
         """That of `pixel_values`."""
-        return tuple(self._handle.shape())
+        return self._shape
 
     @property
     def dtype(self) -> str:
@@ -78,19 +101,37 @@ class Plan:
 
         A mask of pixels has one value for each tile, so it is a read-only view that repeats those.
         """
-        outputs = {}
-        for name, shape, values, dtype, repeat in self._handle.side_outputs():
-            array = np.array(values, dtype)
-            outputs[name] = (
-                array.reshape(shape) if repeat == 1 else np.broadcast_to(array.reshape(*shape[:-2], 1, 1), shape)
-            )
-        return outputs
+        return {name: side.array() for name, side in self._sides.items()}
+
+    @functools.cached_property
+    def _sides(self) -> dict[str, _Side]:
+        return {side[0]: _Side(*side[1:]) for side in self._handle.side_outputs()}
+
+    def prepare(self, device: object = "cuda") -> "PreparedPlan":
+        """Puts the plan's tables on a device, for calls that a CUDA graph can capture and `torch.compile` can trace."""
+        from ._prepared import PreparedPlan
+
+        is_gpu, number = parse_device(device)
+        if is_gpu and number is None:
+            number = _torch.current_gpu()
+        return PreparedPlan(self, number if is_gpu else None)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Plan, self._arguments
 
     def __repr__(self) -> str:
         return f"<tilefeed.Plan of {len(self.images)} image{'s' * (len(self.images) > 1)}: {self.dtype} {self.shape}>"
+
+
+_recent_plan = functools.lru_cache(maxsize=256)(Plan)
+
+
+def cached_plan(
+    recipe: Recipe, sizes: tuple[tuple[int, int], ...], dtype: str, layout: str, padded: bool, samples: tuple[int, ...]
+) -> Plan:
+    """Planning a page takes the host about as long as the GPU takes to run it, so small plans are kept."""
+    is_small = len(sizes) <= _MOST_CACHED_IMAGES and len(samples) <= _MOST_CACHED_IMAGES
+    return (_recent_plan if is_small else Plan)(recipe, sizes, dtype, layout, padded, samples)
 
 
 def plan(
@@ -107,6 +148,5 @@ def plan(
     In place of an image, `images` may have its size, as `(width, height)`.
     """
     inputs = Inputs(images, channels)
-    by_item = inputs.sizes()
-    sizes = [(width, height) for item in by_item for width, height in item]
-    return Plan(as_recipe(model), sizes, dtype_name(dtype), layout, padded, inputs.images_per_sample(by_item))
+    sizes = [(width, height) for width, height in inputs.sizes()]
+    return Plan(as_recipe(model), sizes, dtype_name(dtype), layout, padded, inputs.images_per_sample())

@@ -1,16 +1,13 @@
 """Images to a tower's tensor."""
 
-import operator
 from typing import Any, NamedTuple
 
-from . import _arrays, _native
+from . import _arrays
 from ._inputs import Images, Inputs
-from ._options import Channels, Framework, Layout
-from ._plan import Plan
+from ._options import Channels, Framework, Layout, checked_threads
+from ._plan import Plan, cached_plan
 from ._recipe import Config, Recipe, as_recipe
 from ._target import Target
-
-_MAX_THREADS = 1 << 16
 
 
 class Batch(NamedTuple):
@@ -33,6 +30,7 @@ def preprocess(
     threads: int = 0,
     framework: Framework | None = None,
     out: _arrays.SupportsDLPack | None = None,
+    non_blocking: bool = False,
 ) -> Batch:
     """Turns images into `pixel_values`, with the bits of the model's Hugging Face processor.
 
@@ -48,10 +46,13 @@ def preprocess(
         layout: "native" is the processor's order of elements, "chw" planar tiles, and "patches" rows of patches.
         padded: Shape the batch as Hugging Face does, with its zeros. Otherwise the images' tiles are packed.
         channels: Where arrays have their channels. It is needed only for a shape that reads both ways.
-        threads: The most that decode files and compute on the CPU. 0 means the CPUs that the process may use.
+        threads: The most that decode files, pack pixels for a GPU, or compute.
+            0 means the CPUs that the process may use.
         framework: Whose tensor to return; "dlpack" is a `Tensor`. By default torch's if any argument is torch's, else
             NumPy's if it can hold the result, else torch's if torch is loaded.
         out: A contiguous tensor of `dtype` to write to. It has the plan's shape, or one dimension that is long enough.
+        non_blocking: Return while the GPU is still reading images in pinned memory, as in torch. They are kept alive
+            for you, but do not change them until the stream has passed the call.
 
     With torch on a GPU, the work is queued on torch's current stream. Any other call returns when the work is done.
 
@@ -60,14 +61,11 @@ def preprocess(
         CudaError: The GPU cannot be used.
         TypeError, ValueError: An argument is refused. Nothing has been written.
     """
-    if not 0 <= operator.index(threads) <= _MAX_THREADS:
-        raise ValueError(f"threads is {threads}; it must be from 1 to {_MAX_THREADS}, or 0 for all CPUs")
+    threads = checked_threads(threads)
     recipe = as_recipe(model)
     inputs = Inputs(images, channels)
-    target = Target(list(filter(_arrays.is_array, inputs.items)), device, dtype, framework, out)
-    alpha = _native.Alpha.blend_float32 if recipe.match == "torchvision" else _native.Alpha.blend
-    by_item = inputs.pixels(alpha, target.stream, threads)
-    pixels = [image for item in by_item for image in item]
-    sizes = [image.size() for image in pixels]
-    plan = Plan(recipe, sizes, target.dtype, layout, padded, inputs.images_per_sample(by_item))
-    return Batch(target.run(plan, pixels, threads), plan)
+    target = Target(inputs.places, device, dtype, framework, out)
+    pixels = inputs.pixels(recipe._alpha, target.stream, threads)
+    sizes = tuple([image.size() for image in pixels])
+    plan = cached_plan(recipe, sizes, target.dtype, layout, bool(padded), inputs.images_per_sample())
+    return Batch(target.run(plan, pixels, threads, bool(non_blocking)), plan)

@@ -55,6 +55,8 @@ class Recipe:
             self._handle = _native.recipe_from_config(f"./{path}" if path in _PRESETS else path, *options)
         else:
             raise TypeError(f"model is a {type(model).__name__}; it must be a preset's name, a path or a mapping")
+        self._identity = self._handle.settings(), self._match
+        self._alpha = _native.Alpha.blend_float32 if self._match == "torchvision" else _native.Alpha.blend
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -68,10 +70,10 @@ class Recipe:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Recipe):
             return NotImplemented
-        return (self._handle.settings(), self._match) == (other._handle.settings(), other._match)
+        return self._identity == other._identity
 
     def __hash__(self) -> int:
-        return hash((self._handle.settings(), self._match))
+        return hash(self._identity)
 
     def __reduce__(self) -> tuple[object, ...]:
         # The receiver may have neither the model's folder nor the same Pillow.

@@ -1,94 +1,140 @@
 """Where a call runs and what it writes to: the device, the stream and the output."""
 
+import functools
 import math
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from . import _arrays, _gpus, _native, _torch
+from ._arrays import Place
 from ._memory import Tensor, empty_host
 from ._options import Framework, device_name, dtype_name, one_of, parse_device
 from ._plan import Plan
 
 
+class _Choices(NamedTuple):
+    dtype: str
+    framework: str
+    gpu: int | None
+    uses_torchs_gpu: bool
+    """Whether torch's current GPU, which may change between calls, takes the place of `gpu`."""
+    uses_torchs_stream: bool
+    waits: bool
+    """Whether the call must wait for its work. Only torch's allocator knows not to reuse memory that a stream needs."""
+
+
+def _choose_framework(framework: Framework | None, numpy_can_hold: bool, given_torch: bool, torch_loaded: bool) -> str:
+    if framework is None:
+        return "torch" if given_torch else "numpy" if numpy_can_hold else "torch" if torch_loaded else "dlpack"
+    if one_of("framework", framework, get_args(Framework)) == "numpy" and not numpy_can_hold:
+        raise ValueError("NumPy has neither bfloat16 nor GPU memory; pass framework='torch' or framework='dlpack'")
+    return framework
+
+
+@functools.lru_cache(maxsize=64)
+def _choose(
+    arrays: frozenset[Place], out: Place | None, device: Any, dtype: Any, framework: Any, torch_loaded: bool
+) -> _Choices:
+    """A program passes the same arguments again and again, so the answers are kept."""
+    if out is not None and framework is not None:
+        raise ValueError("out is what is returned, so framework must not be given with it")
+    name = dtype_name(dtype)
+    on_gpus = [place for place in (*sorted(arrays, key=str), out) if place is not None and place.gpu is not None]
+    is_gpu, number = (bool(on_gpus), None) if device is None else parse_device(device)
+    is_any_gpu = is_gpu and number is None and not on_gpus
+    if out is not None:
+        framework = "torch" if out.is_torchs else "dlpack"
+    else:
+        given_torch = any(place.is_torchs for place in arrays) or _torch.owns(device) or _torch.owns(dtype)
+        numpy_can_hold = not is_gpu and name != "bfloat16"
+        framework = _choose_framework(framework, numpy_can_hold, given_torch, torch_loaded)
+
+    if is_gpu and number is None:
+        number = on_gpus[0].gpu if on_gpus else 0
+    gpu = number if is_gpu else None
+    for place in on_gpus if out is None else (*on_gpus, out):
+        if place.gpu != gpu:
+            what = "out" if place is out else "an image"
+            raise ValueError(f"{what} is on {device_name(place.gpu)}, but the work runs on {device_name(gpu)}")
+    torchs = [framework == "torch", *(place.is_torchs for place in on_gpus)]
+    uses_torchs_gpu = is_any_gpu and framework == "torch"
+    return _Choices(name, framework, gpu, uses_torchs_gpu, uses_torchs_stream=any(torchs), waits=not all(torchs))
+
+
 class Target:
-    """Settles `preprocess`'s arguments of the same names. `arrays` are the arrays among its images."""
+    """Settles `preprocess`'s arguments of the same names. `arrays` says where the arrays among its images are."""
 
     def __init__(
-        self, arrays: Sequence[Any], device: object, dtype: object, framework: Framework | None, out: Any
+        self, arrays: frozenset[Place], device: object, dtype: object, framework: Framework | None, out: Any
     ) -> None:
-        if out is not None and not _arrays.is_array(out):
+        out_place = None if out is None else _arrays.place_of(out)
+        if out is not None and out_place is None:
             raise TypeError(f"out is a {type(out).__name__}; it must be a NumPy array or a DLPack tensor")
-        if out is not None and framework is not None:
-            raise ValueError("out is what is returned, so framework must not be given with it")
-        self.dtype = dtype_name(dtype)
         self._out = out
-        device_arrays = [array for array in (*arrays, out) if array is not None and _arrays.gpu_of(array) is not None]
-        is_gpu, number = (bool(device_arrays), None) if device is None else parse_device(device)
-
-        numpy_can_hold = not is_gpu and self.dtype != "bfloat16"
-        if out is not None:
-            framework = "torch" if _torch.owns(out) else "dlpack"
-        elif framework is None:
-            given_torch = any(map(_torch.owns, (*arrays, device, dtype)))
-            framework = (
-                "torch" if given_torch else "numpy" if numpy_can_hold else "torch" if _torch.is_loaded() else "dlpack"
-            )
-        elif one_of("framework", framework, get_args(Framework)) == "numpy" and not numpy_can_hold:
-            raise ValueError("NumPy has neither bfloat16 nor GPU memory; pass framework='torch' or framework='dlpack'")
-        self._framework = framework
-
-        if is_gpu and number is None:
-            if device_arrays:
-                number = _arrays.gpu_of(device_arrays[0])
-            else:
-                number = _torch.current_gpu() if framework == "torch" else 0
-        self._gpu = number if is_gpu else None
-        self._check_devices(device_arrays)
-
+        self._choices = choices = _choose(arrays, out_place, device, dtype, framework, _torch.is_loaded())
+        self.dtype = choices.dtype
+        self.gpu = gpu = _torch.current_gpu() if choices.uses_torchs_gpu else choices.gpu
         self.stream = 0
-        self._back_end = None if self._gpu is None else _gpus.get(self._gpu)
-        if self._gpu is not None and (framework == "torch" or any(map(_torch.owns, device_arrays))):
-            self.stream = _torch.current_stream(self._gpu)
-        # Only torch's allocator knows not to reuse memory before the stream has passed the call.
-        self._waits = framework != "torch" or not all(map(_torch.owns, device_arrays))
+        if gpu is not None:
+            self._device = _gpus.get(gpu)
+            self.stream = _torch.current_stream(gpu) if choices.uses_torchs_stream else self._device.own_stream()
 
-    def _check_devices(self, device_arrays: Sequence[Any]) -> None:
-        for array in device_arrays if self._out is None else (*device_arrays, self._out):
-            if (gpu := _arrays.gpu_of(array)) != self._gpu:
-                name = "out" if array is self._out else "an image"
-                raise ValueError(f"{name} is on {device_name(gpu)}, but the work runs on {device_name(self._gpu)}")
-
-    def run(self, plan: Plan, pixels: list[_native.Pixels], threads: int) -> Any:
+    def run(self, plan: Plan, pixels: Sequence[_native.Pixels], threads: int, non_blocking: bool = False) -> Any:
         """Returns the tensor that was written."""
-        result = self._allocate(plan) if self._out is None else self._out
-        output = self._import(result, plan)
-        if self._back_end is None:
+        result, output = self._output(plan)
+        if self.gpu is None:
             _native.run_cpu(plan._handle, pixels, output, threads)
         else:
-            self._back_end.run(plan._handle, pixels, output, self.stream, self._waits)
-        if _torch.owns(self._out):
+            self._device.native.run(plan._handle, pixels, output, self.stream, threads, non_blocking)
+            self._device.let_go()
+            if non_blocking and not self._choices.waits:
+                self._device.hold([image for image in pixels if not image.is_on_gpu()], self.stream)
+        return self._finish(result)
+
+    def run_prepared(self, plan: Plan, prepared: "_native.PreparedPlan", pixels: Sequence[_native.Pixels]) -> Any:
+        """As `run`, for images on the GPU. With torch's tensors it does nothing that a CUDA graph cannot capture."""
+        result, output = self._output(plan)
+        _, workspace = self._allocate((max(prepared.workspace_bytes(pixels), 1),), "uint8")
+        prepared.run(pixels, output, workspace, self.stream)
+        return self._finish(result)
+
+    def _finish(self, result: Any) -> Any:
+        if self.gpu is not None and self._choices.waits:
+            self._device.native.wait(self.stream)
+        if self._out is not None and self._choices.framework == "torch":
             _torch.note_write(result)
         return result
 
-    def _allocate(self, plan: Plan) -> Any:
-        if self._framework == "torch":
-            return _torch.empty(plan.shape, self.dtype, device_name(self._gpu))
-        if self._framework == "numpy":
-            return empty_host(plan.shape, self.dtype)
-        return Tensor(plan.shape, self.dtype, self._gpu)
+    def _allocate(self, shape: tuple[int, ...], dtype: str) -> tuple[Any, _native.Array]:
+        """A new tensor, and the extension's view of it."""
+        result: Any
+        if self._choices.framework == "torch":
+            result = _torch.empty(shape, dtype, self.gpu)
+            exported = _torch.capsule(result)
+        elif self._choices.framework == "numpy":
+            result = exported = empty_host(shape, dtype)
+        else:
+            result = Tensor(shape, dtype, self.gpu)
+            exported = result._exporter
+        return result, _native.import_array(exported)
 
-    def _import(self, result: Any, plan: Plan) -> _native.Array:
-        if getattr(result, "requires_grad", False):
+    def _output(self, plan: Plan) -> tuple[Any, _native.Array]:
+        if self._out is None:
+            return self._allocate(plan.shape, self.dtype)
+        if getattr(self._out, "requires_grad", False):
             raise ValueError("out requires a gradient, so it cannot be overwritten")
-        output = _native.import_output(_arrays.exportable(result, self.stream))
+        output = _native.import_output(_arrays.exportable(self._out, self.stream))
         if output is None:
             raise ValueError("out must be contiguous, writable, and in the machine's byte order")
-        if output.dtype() != self.dtype:
-            raise TypeError(f"out is {output.dtype()}, but dtype is {self.dtype}")
-        shape = tuple(output.shape())
-        if shape != plan.shape and (len(shape) != 1 or shape[0] < math.prod(plan.shape)):
-            raise ValueError(
-                f"out has the shape {shape}; it must have {plan.shape}, "
-                f"or one dimension of at least {math.prod(plan.shape)}"
-            )
-        return output
+        check_out(output.dtype(), output.shape(), plan)
+        return self._out, output
+
+
+def check_out(dtype: str, shape: tuple[int, ...], plan: Plan) -> None:
+    if dtype != plan.dtype:
+        raise TypeError(f"out is {dtype}, but dtype is {plan.dtype}")
+    if shape != plan.shape and (len(shape) != 1 or shape[0] < math.prod(plan.shape)):
+        raise ValueError(
+            f"out has the shape {shape}; it must have {plan.shape}, "
+            f"or one dimension of at least {math.prod(plan.shape)}"
+        )

@@ -1,6 +1,8 @@
 """All that touches torch. It is loaded only by a caller who asks for its tensors."""
 
+import functools
 import sys
+from collections.abc import Callable
 from typing import Any
 
 
@@ -14,11 +16,17 @@ def owns(value: object) -> bool:
     return torch is not None and isinstance(value, (torch.Tensor, torch.dtype, torch.device))
 
 
+def is_compiling() -> bool:
+    """Whether `torch.compile` or `torch.export` is tracing the caller."""
+    torch = sys.modules.get("torch")
+    return torch is not None and bool(torch.compiler.is_compiling())
+
+
 def capsule(tensor: Any) -> object:
     """Unlike `__dlpack__`, this neither touches a stream nor minds which GPU is current."""
-    if not (tensor.is_cpu or tensor.is_cuda):
+    if not (tensor.is_cuda or tensor.is_cpu):
         raise ValueError(f"the tensor is on {tensor.device}, which is neither the CPU nor a CUDA GPU")
-    return sys.modules["torch"].utils.dlpack.to_dlpack(tensor.detach())
+    return sys.modules["torch"].utils.dlpack.to_dlpack(tensor.detach() if tensor.requires_grad else tensor)
 
 
 def note_write(tensor: Any) -> None:
@@ -27,20 +35,37 @@ def note_write(tensor: Any) -> None:
         sys.modules["torch"].autograd.graph.increment_version(tensor)
 
 
-def current_gpu() -> int:
-    import torch
+def has_used_cuda() -> bool:
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)  # Absent while torch is being imported.
+    return cuda is not None and bool(cuda.is_initialized())
 
+
+def current_gpu() -> int:
     # Asking would start CUDA, and fail with torch's error in place of ours where there is no GPU.
-    return int(torch.cuda.current_device()) if torch.cuda.is_initialized() else 0
+    return int(sys.modules["torch"].cuda.current_device()) if has_used_cuda() else 0
 
 
 def current_stream(gpu: int) -> int:
+    return _stream_getter()(gpu)
+
+
+@functools.cache
+def _stream_getter() -> Callable[[int], int]:
     import torch
 
-    return int(torch.cuda.current_stream(gpu).cuda_stream)
+    torch.cuda.init()
+    if hasattr(torch.Stream, "native_handle"):  # This is six times as fast, but only newer releases have it.
+        return lambda gpu: torch.accelerator.current_stream(gpu).native_handle
+    return lambda gpu: torch.cuda.current_stream(gpu).cuda_stream
 
 
-def empty(shape: tuple[int, ...], dtype: str, device: str) -> Any:
+@functools.cache
+def _tensor_options(dtype: str, gpu: int | None) -> dict[str, Any]:
     import torch
 
-    return torch.empty(shape, dtype=getattr(torch, dtype), device=device)
+    return {"dtype": getattr(torch, dtype), "device": torch.device("cpu") if gpu is None else torch.device("cuda", gpu)}
+
+
+def empty(shape: tuple[int, ...], dtype: str, gpu: int | None) -> Any:
+    options = _tensor_options(dtype, gpu)
+    return sys.modules["torch"].empty(*shape, **options)

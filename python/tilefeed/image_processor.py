@@ -4,23 +4,36 @@ import copy
 import functools
 import json
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
+import transformers
 from transformers import BaseImageProcessor
 from transformers.image_processing_base import BatchFeature
 
 # In transformers 5.17 the top-level name demands torchvision, which most Pillow classes do without.
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
-from ._hf.call import Options, checked_device, run
+from ._hf.call import Call, Options, checked_device
 from ._hf.families import family_named, family_of, stock_class
 from ._hf.settings import check_arguments
 from ._options import Match
 
 _HUB_ARGUMENTS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 _OPTIONS = ("device", "dtype", "match", "threads")
+_NO_HOOK = (
+    f"transformers {transformers.__version__} does not call _preprocess_image_like_inputs, which "
+    "tilefeed.ImageProcessor depends on; upgrade tilefeed, or use tilefeed.preprocess"
+)
+
+
+class _Merged(Exception):
+    """Carries a call's settings out of the stock class."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.settings = settings
 
 
 class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
@@ -31,11 +44,15 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
 
     Args:
         stock: transformers' processor, of either back end. Its settings are copied.
-        device: where `pixel_values` is made. None is where the images are.
+        device: where `pixel_values` is made. None is the stock processor's `device`, or else where the images are.
         dtype: "float32", "float16" or "bfloat16", or torch's or NumPy's type. None is the stock processor's.
         match: "pillow13", "pillow12" or "torchvision". None is the installed Pillow.
         threads: for the CPU. 0 is all the process's CPUs.
     """
+
+    # A slot is not among the attributes, which are compared, copied and saved.
+    __slots__: Any = ("_latest_call",)
+    _latest_call: Call
 
     # Of the class that `_stand_in` makes.
     _family: str
@@ -55,7 +72,8 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
         threads: int = 0,
     ) -> None:
         self.__dict__.update(copy.deepcopy(vars(stock)))
-        self.device = checked_device(device)  # A stock setting, so a call can override it.
+        # This is a stock setting, so a call can override it.
+        self.device = _device_of(stock) if device is None else checked_device(device)
         self._options = Options.checked(dtype, match, threads)
 
     @classmethod
@@ -89,16 +107,29 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
 
     def preprocess(self, images: Any, **kwargs: Any) -> BatchFeature:
         """Takes the stock processor's arguments. One that cannot be honoured is an error."""
-        check_arguments(self._family, kwargs)
-        return super().preprocess(images, **kwargs)
-
-    def _preprocess_image_like_inputs(self, images: Any, **settings: Any) -> BatchFeature:
-        """transformers' hook, which gets the call's arguments merged with the attributes."""
+        call = getattr(self, "_latest_call", None)
+        if call is None or not call.serves(self, kwargs):
+            call = self._latest_call = Call(self, kwargs, self._merged_settings(kwargs))
         images = self._prepare_images_structure(images)
-        if all(isinstance(sample, list | tuple) and not sample for sample in images):
+        if not any(map(_has_pixels, images)):
             # With no pixels to make, some classes raise and others give empty lists.
-            return self._preprocess(images, **settings)
-        return run(self, self._family, images, settings, self._options)
+            return self._preprocess(images, **call.settings)
+        return call.run(self, images)
+
+    def _merged_settings(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Lets the stock class merge the arguments with its attributes and check them, by calling it on no image."""
+        check_arguments(self._family, arguments)
+        if not hasattr(super(), "_preprocess_image_like_inputs"):
+            raise RuntimeError(_NO_HOOK)
+        try:
+            super().preprocess([], **arguments)
+        except _Merged as merged:
+            return merged.settings
+        raise RuntimeError(_NO_HOOK)
+
+    def _preprocess_image_like_inputs(self, images: Any, **settings: Any) -> NoReturn:
+        """transformers calls this private hook once it has the settings, and before it touches an image."""
+        raise _Merged(settings)
 
     def to_dict(self) -> dict[str, Any]:
         """The stock processor's config, so that a saved folder loads without tilefeed and without a GPU."""
@@ -113,6 +144,21 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _blank, (self._base, self._family), vars(self)
+
+
+def _device_of(stock: Any) -> str | None:
+    device = getattr(stock, "device", None)
+    try:
+        return checked_device(device)
+    except ValueError:
+        warnings.warn(
+            f"the stock processor's device is {device}, where tilefeed cannot run, so it is ignored", stacklevel=3
+        )
+        return None
+
+
+def _has_pixels(image_or_sample: Any) -> bool:
+    return not isinstance(image_or_sample, (list, tuple)) or len(image_or_sample) > 0
 
 
 def _take(arguments: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:

@@ -88,7 +88,7 @@ TEST(CompareCommand, FailsOnOneWrongBitAndOnAnUnwrittenOutput) {
     output[std::size_t{4} * (2 * 512 + 7)] ^= std::byte{1};
   };
   const std::array<cli::Backend, 3> backends{
-      {{"flip", flip}, cli::open_backend(cli::Device::cpu), {"idle", [](const Plan&, auto, auto) {}}}};
+      {{"flip", flip}, cli::open_backend({cli::Device::Kind::cpu}), {"idle", [](const Plan&, auto, auto) {}}}};
   const cli::CompareCommand command{.files = {sample("gray.png")}, .model = {.no_split = true}};
   std::ostringstream out;
   EXPECT_THAT([&] { command.run(out, backends); },

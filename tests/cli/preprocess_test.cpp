@@ -137,7 +137,12 @@ TEST_F(Preprocess, RefusesWithTheCauseAndWritesNothing) {
 }
 
 TEST_F(Preprocess, CudaRunsOrSaysWhyNot) {
-  const Outcome outcome = run_tool({"preprocess", page, "--device", "cuda", "--no-split", "-o", out});
+  EXPECT_TRUE(failed(run_tool({"preprocess", page, "--device", "cuda:99", "-o", out}), *cuda_unavailable_reason(99)));
+  EXPECT_TRUE(failed(run_tool({"compare", page, "--device", "cuda:99"}), *cuda_unavailable_reason(99)));
+  for (const char* device : {"cuda:", "cuda:-1", "cuda:1x", "gpu"}) {
+    EXPECT_TRUE(failed(run_tool({"preprocess", page, "--device", device, "-o", out}), "cuda:N", 2));
+  }
+  const Outcome outcome = run_tool({"preprocess", page, "--device", "cuda:0", "--no-split", "-o", out});
   if (const std::optional<std::string> reason = cuda_unavailable_reason()) {
     EXPECT_TRUE(failed(outcome, "cannot use --device cuda: " + *reason));
     EXPECT_THAT(folder.names(), IsEmpty());

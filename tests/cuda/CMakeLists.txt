@@ -1,4 +1,6 @@
 tilefeed_test(schedule_test host schedule_test.cpp)
+add_test(NAME Architectures.ServeEveryGpu COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/architectures_test.cmake)
+set_tests_properties(Architectures.ServeEveryGpu PROPERTIES LABELS host)
 
 if(TILEFEED_CUDA)
   tilefeed_test(cuda_test gpu exactness_test.cpp runtime_test.cpp)
@@ -8,4 +10,19 @@ if(TILEFEED_CUDA)
     target_link_libraries(cuda_test PRIVATE tilefeed::io)
     target_compile_definitions(cuda_test PRIVATE TILEFEED_IO_TESTS="${PROJECT_SOURCE_DIR}/tests/io")
   endif()
+
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.5)  # The spy replaces a call that came with it.
+    tilefeed_test(calls_test gpu calls_test.cpp spy.cpp)
+    target_link_libraries(calls_test PRIVATE ${TILEFEED_CUDART})
+    file(STRINGS spy.cpp wrapped REGEX "^TILEFEED_(WRAP|WATCH)")
+    list(TRANSFORM wrapped REPLACE "^[A-Z_]+.([A-Za-z0-9]+),.*" "LINKER:--wrap=\\1")
+    target_link_options(calls_test PRIVATE ${wrapped})
+  endif()
+
+  add_library(tile_kernel_ptx OBJECT ${PROJECT_SOURCE_DIR}/cuda/kernels/tile_kernel.cu)
+  target_link_libraries(tile_kernel_ptx PRIVATE tilefeed tilefeed_internal)
+  set_target_properties(tile_kernel_ptx PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual UNITY_BUILD OFF)
+  add_test(NAME TileKernel.LoadsCoherently
+    COMMAND ${CMAKE_COMMAND} -DPTX=$<TARGET_OBJECTS:tile_kernel_ptx> -P ${CMAKE_CURRENT_SOURCE_DIR}/loads_test.cmake)
+  set_tests_properties(TileKernel.LoadsCoherently PROPERTIES LABELS host)
 endif()

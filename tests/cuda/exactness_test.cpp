@@ -24,7 +24,7 @@ void check_random_batches(const detail::Gpu& gpu, unsigned first_seed, unsigned 
       if (between(random, 0, 3) == 0) device.views[i] = images[i].view();
     }
     const GuardedOutput output(plan, between(random, 0, 3) == 0 ? between(random, 1, 7) : 0);
-    engine.run(plan.data(), device.views, output.span(), nullptr);
+    engine.run(plan.data(), detail::checked_images(plan.data(), device.views), output.span(), nullptr);
     ASSERT_TRUE(same_bits(plan, output.download(), reference_output(plan, images))) << "seed " << seed;
   }
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <thread>
 
 #include "cuda/runtime/engine.hpp"
 #include "support/support.hpp"
@@ -67,13 +69,34 @@ class GuardedOutput {
   DeviceBuffer buffer_;
 };
 
-using Stream = std::unique_ptr<CUstream_st, detail::Releaser<cudaStreamDestroy>>;
+using detail::Stream;
 
-inline Stream make_stream() {
-  cudaStream_t stream = nullptr;
-  detail::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  return Stream(stream);
-}
+inline Stream make_stream() { return detail::make_stream(0); }
+
+/// Holds a stream up until it is released, or for ten seconds if something waits for that stream meanwhile.
+class StreamHold {
+ public:
+  explicit StreamHold(cudaStream_t stream) : stream_(stream) {
+    const auto wait = [](void* data) {
+      auto& hold = *static_cast<StreamHold*>(data);
+      for (int i = 0; i < 10'000 && !hold.released_; ++i) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      hold.gave_up_ = !hold.released_;
+    };
+    detail::check(cudaLaunchHostFunc(stream, wait, this), "holding a stream");
+  }
+
+  /// Whether nothing has waited for the stream.
+  bool release() {
+    released_ = true;
+    detail::check(cudaStreamSynchronize(stream_), "releasing a stream");
+    return !gave_up_;
+  }
+
+ private:
+  cudaStream_t stream_;
+  std::atomic<bool> released_ = false;
+  std::atomic<bool> gave_up_ = false;
+};
 
 /// SmolVLM at an eighth of its size: the same three resizes, in a sixty-fourth of the time.
 inline Recipe small_recipe() { return Recipe::smolvlm({.longest_edge = 256, .tile_size = 64}); }

@@ -1,5 +1,4 @@
 // Streams, graphs, caches, refusals and the comparison.
-#include <atomic>
 #include <cstring>
 #include <thread>
 
@@ -70,7 +69,8 @@ TEST_F(Runtime, OnePreprocessorTakesTwoStreamsInTurnWhileItsCacheEvicts) {
   for (int i = 0; i < 6; ++i) works.push_back(page(i / 2));
   detail::CudaEngine engine(detail::Gpu::open(0), /*table_cache_bytes=*/1);
   for (std::size_t i = 0; i < works.size(); ++i) {
-    engine.run(works[i].plan.data(), works[i].device.views, works[i].output.span(), streams[i % 2].get());
+    const detail::PlanData& plan = works[i].plan.data();
+    engine.run(plan, detail::checked_images(plan, works[i].device.views), works[i].output.span(), streams[i % 2].get());
   }
   for (std::size_t i = works.size(); i-- > 0;) EXPECT_TRUE(works[i].is_right(streams[i % 2].get())) << i;
 }
@@ -100,34 +100,19 @@ TEST_F(Runtime, AWarmCallDoesNotWaitForItsStream) {
   gpu.run(work.plan, work.device.views, work.output.span(), stream.get());
   check(cudaStreamSynchronize(stream.get()), "warm-up");
 
-  // The stream is held until the call has returned. Had the call waited, the hold would have given up first.
-  struct Hold {
-    std::atomic<bool> returned = false;
-    bool saw_the_return = false;
-  } hold;
-  const auto wait = [](void* data) {
-    auto& state = *static_cast<Hold*>(data);
-    for (int i = 0; i < 10'000 && !state.returned; ++i) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    state.saw_the_return = state.returned;
-  };
-  check(cudaLaunchHostFunc(stream.get(), wait, &hold), "hold");
+  StreamHold hold(stream.get());
   gpu.run(work.plan, work.device.views, work.output.span(), stream.get());
-  hold.returned = true;
+  EXPECT_TRUE(hold.release());
   EXPECT_TRUE(work.is_right(stream.get()));
-  EXPECT_TRUE(hold.saw_the_return);
 }
 
 TEST_F(Runtime, TheRingCarriesMoreThanItHoldsAndFreesTheHostBytesAtOnce) {
-  constexpr std::size_t kRowBytes = 1'000'003;
-  constexpr std::size_t kRows = 40;
-  Image host = noise_image({kRowBytes, kRows}, 1, PixelFormat::gray, /*row_padding=*/5);
-  Bytes expected(kRowBytes * kRows);
-  for (std::size_t row = 0; row < kRows; ++row) {
-    std::memcpy(&expected[row * kRowBytes], &host.bytes[row * (kRowBytes + 5)], kRowBytes);
-  }
+  Image host = noise_image({1'000'003, 9}, 1, PixelFormat::gray);
+  const std::span<const std::byte> bytes = std::as_bytes(std::span(host.bytes));
+  const Bytes expected(bytes.begin(), bytes.end());
   const DeviceBuffer device(expected.size());
-  detail::StagingRing ring;
-  ring.upload(device.span().data(), host.bytes.data(), kRowBytes, kRows, kRowBytes + 5, nullptr);
+  detail::PinnedRing ring(0, /*slots=*/2);
+  ring.upload(bytes, device.span().data(), nullptr);
   std::fill(host.bytes.begin(), host.bytes.end(), 0);
   Bytes actual(expected.size());
   device.download(actual);

@@ -25,7 +25,7 @@ TEST_F(DeviceBatches, StayInOrderWithTheConsumersStream) {
       // Padded, the third batch outgrows its buffer, and the fourth fits the second's.
       BatchStream batches(recipe, files, {.pages_per_batch = 2, .plan = {.padded = true}, .gpu = 0, .stream = stream});
       while (const std::optional<tilefeed::Batch> batch = batches.next()) {
-        ASSERT_EQ(detail::location_of(batch->pixel_values.data()), 0);
+        ASSERT_EQ(detail::location_of(batch->pixel_values.data()).type, cudaMemoryTypeDevice);
         ASSERT_EQ(cudaMemcpyAsync(copies.at(plans.size()).span().data(), batch->pixel_values.data(),
                                   batch->pixel_values.size(), cudaMemcpyDeviceToDevice, stream),
                   cudaSuccess);

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "io/on_white.hpp"
+#include "plan/on_white.hpp"
 
 namespace tilefeed::io {
 namespace {
@@ -76,7 +76,7 @@ Canvas::Canvas(Size size, const Palette& palette, const DecodeOptions& options)
       const Color color = palette.colors[byte >> shift & ((1 << palette.bits) - 1)];
       const std::array samples{color.red, color.green, color.blue};
       for (int channel = 0; channel < channels_; ++channel) {
-        byte_pixels_.push_back(white_background_ ? on_white(samples[channel], color.alpha) : samples[channel]);
+        byte_pixels_.push_back(white_background_ ? detail::on_white(samples[channel], color.alpha) : samples[channel]);
       }
       byte_alphas_.push_back(color.alpha);
     }
@@ -92,7 +92,8 @@ void Canvas::put_with_alpha(int y, const std::uint8_t* samples) {
     common_alpha_bits_ &= common;
   } else if (common != 255) {
     for (std::size_t x = 0; x < width; ++x, samples += channels_ + 1) {
-      for (int channel = 0; channel < channels_; ++channel) *pixel++ = on_white(samples[channel], samples[channels_]);
+      for (int channel = 0; channel < channels_; ++channel)
+        *pixel++ = detail::on_white(samples[channel], samples[channels_]);
     }
   }
 }

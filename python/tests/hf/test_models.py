@@ -1,6 +1,5 @@
 """Real checkpoints give the same answers. They are downloaded, about 1 GB, so these run with TILEFEED_TEST_MODELS=1."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 import tilefeed
 from hf.cases import Image, assert_same, picture, torch, transformers
 
-pytestmark = pytest.mark.skipif(os.environ.get("TILEFEED_TEST_MODELS") != "1", reason="TILEFEED_TEST_MODELS is not 1")
+pytestmark = pytest.mark.checkpoint
 
 PAGE = Path(__file__).parents[3] / "samples" / "page.png"
 

@@ -154,3 +154,34 @@ def test_in_a_pipeline():
         for each in stock_and_ours("ViT", {"size": 32})
     )
     assert actual == expected
+
+
+def test_the_stock_processors_device_is_kept_unless_another_is_given():
+    stock = transformers.ViTImageProcessorPil(device="cuda:1")
+    assert tilefeed.ImageProcessor(stock).device == "cuda:1"
+    assert tilefeed.ImageProcessor(stock, device="cpu").device == "cpu"
+    with pytest.warns(UserWarning, match="device is xpu"):
+        assert tilefeed.ImageProcessor(transformers.ViTImageProcessorPil(device="xpu")).device is None
+
+
+def test_a_change_in_place_or_in_the_arguments_is_noticed_after_a_warm_call():
+    pair = stock_and_ours("ViT", {"size": {"height": 20, "width": 30}})
+    mean = [0.1, 0.2, 0.3]
+    for step in range(4):
+        assert_same(pair[1](IMAGE, image_mean=mean), pair[0](IMAGE, image_mean=mean))
+        if step % 2:
+            mean[0] += 0.5
+        else:
+            for processor in pair:
+                processor.size.height += 1
+
+
+@pytest.mark.parametrize("change", ["removed", "no longer called"])
+def test_it_fails_loudly_without_transformers_hook(monkeypatch, change):
+    ours = stock_and_ours("ViT", {})[1]
+    if change == "removed":
+        monkeypatch.delattr(transformers.BaseImageProcessor, "_preprocess_image_like_inputs")
+    else:
+        monkeypatch.setattr(transformers.BaseImageProcessor, "preprocess", lambda self, images, **_: {})
+    with pytest.raises(RuntimeError, match="does not call _preprocess_image_like_inputs"):
+        ours(IMAGE)

@@ -1,10 +1,12 @@
-"""One call of an `ImageProcessor`."""
+"""What an `ImageProcessor` does with its images, once its settings are known."""
 
+import copy
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from transformers.image_processing_base import BatchFeature
+from transformers.image_utils import SizeDict
 
 from .._options import Framework, Match, checked_match, dtype_name, parse_device
 from .._preprocess import preprocess
@@ -40,27 +42,65 @@ def checked_device(device: object) -> str | None:
     return name
 
 
-def run(stock: Any, family: str, images: Sequence[Any], settings: Mapping[str, Any], options: Options) -> BatchFeature:
-    """`images` is a list of images, or of samples if the family pads by sample."""
-    nested = isinstance(images[0], list | tuple)
-    samples = [
-        [channels_last(stock, image, settings) for image in sample] for sample in (images if nested else [images])
-    ]
-    keeps_bytes = FAMILIES[family].keeps_bytes and not (settings["do_rescale"] or settings["do_normalize"])
-    dtype = options.dtype or ("uint8" if keeps_bytes else "float32")
-    device = checked_device(settings["device"])
-    padded = is_padded(family, settings["do_pad"])
-    pixels, plan = preprocess(
-        samples if nested else samples[0],
-        recipe_for(family, settings, options.match),
-        device=device,
-        dtype=dtype,
-        padded=padded,
-        channels="last",
-        threads=options.threads,
-        framework=_framework(samples, device, dtype, settings["return_tensors"]),
-    )
-    return FAMILIES[family].arrange(Result(pixels, plan, padded, [len(sample) for sample in samples], settings))
+class _SameFields:
+    """Equals a SizeDict whose fields are still the same. SizeDict's own comparison takes twenty times as long."""
+
+    def __init__(self, size: SizeDict) -> None:
+        self._fields = dict(vars(size))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SizeDict) and vars(other) == self._fields
+
+
+def _snapshot(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Equals `values` until one of them is changed, even in place."""
+    return {
+        name: _SameFields(value) if isinstance(value, SizeDict) else copy.deepcopy(value)
+        for name, value in values.items()
+    }
+
+
+class Call:
+    """All that follows from a processor's attributes and a call's arguments, so that the next call need not redo it.
+
+    `settings` are those two as transformers has merged and checked them.
+    """
+
+    def __init__(self, stock: Any, arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+        self._made_from = _snapshot(vars(stock)), _snapshot(arguments)
+        self.settings = settings = copy.deepcopy(settings)
+        self._family = FAMILIES[stock._family]
+        self._options: Options = stock._options
+        self._recipe = recipe_for(stock._family, settings, self._options.match)
+        keeps_bytes = self._family.keeps_bytes and not (settings["do_rescale"] or settings["do_normalize"])
+        self._dtype = self._options.dtype or ("uint8" if keeps_bytes else "float32")
+        self._device = checked_device(settings["device"])
+        self._padded = is_padded(stock._family, settings["do_pad"])
+
+    def serves(self, stock: Any, arguments: Mapping[str, Any]) -> bool:
+        try:
+            return bool(self._made_from == (vars(stock), arguments))
+        except (ValueError, RuntimeError):  # A setting is an array, whose comparison is not one truth value.
+            return False
+
+    def run(self, stock: Any, images: Sequence[Any]) -> BatchFeature:
+        """`images` is a list of images, or of samples if the family pads by sample."""
+        settings = self.settings
+        nested = isinstance(images[0], (list, tuple))
+        samples = [
+            [channels_last(stock, image, settings) for image in sample] for sample in (images if nested else [images])
+        ]
+        pixels, plan = preprocess(
+            samples if nested else samples[0],
+            self._recipe,
+            device=self._device,
+            dtype=self._dtype,
+            padded=self._padded,
+            channels="last",
+            threads=self._options.threads,
+            framework=_framework(samples, self._device, self._dtype, settings["return_tensors"]),
+        )
+        return self._family.arrange(Result(pixels, plan, self._padded, list(map(len, samples)), settings))
 
 
 def _framework(samples: Sequence[Sequence[Any]], device: str | None, dtype: str, wanted: str | None) -> Framework:

@@ -75,8 +75,9 @@ def device_mask(tiles: Sequence[int], height: int, width: int, device: Any) -> A
     """The same as a torch tensor that is filled on `device`, with nothing to upload or wait for."""
     import torch
 
-    mask = torch.ones((len(tiles), max(tiles), height, width), dtype=torch.int64, device=device)
+    most = max(tiles)
+    mask = torch.ones(len(tiles), most, height, width, dtype=torch.int64, device=device)
     for sample, count in enumerate(tiles):
-        if count < mask.shape[1]:
+        if count < most:
             mask[sample, count:].zero_()
     return mask

@@ -2,20 +2,19 @@
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from transformers.image_processing_base import BatchFeature
 
+from .. import _torch
 from .._plan import Plan
 from .mask import device_mask, host_mask
 
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     pixels: Any
     """A NumPy array or a torch tensor."""
     plan: Plan
@@ -48,21 +47,25 @@ class Result:
         return stack if self.stacks else list(stack)
 
     def by_sample(self, values: Iterable[_T]) -> list[list[_T]]:
+        if len(self.images_per_sample) == 1:
+            return [list(values)]
         rest = iter(values)
         return [list(itertools.islice(rest, count)) for count in self.images_per_sample]
 
     def grids(self) -> dict[str, list[list[int]]]:
-        sides = self.plan.side_outputs()
-        return {name: self.by_sample(sides[name].tolist()) for name in ("rows", "cols")}
+        sides = self.plan._sides
+        return {"rows": self.by_sample(sides["rows"].values), "cols": self.by_sample(sides["cols"].values)}
 
     def side(self, name: str) -> Any:
-        return self.plan.side_outputs()[name]
+        return self.plan._sides[name].array()
 
     def pairs(self, name: str) -> list[tuple[int, ...]]:
         return [tuple(pair) for pair in self.side(name).tolist()]
 
     def feature(self, skip_tensor_conversion: list[str] | None = None, **data: Any) -> BatchFeature:
-        return BatchFeature(data, self.settings["return_tensors"], skip_tensor_conversion)
+        wanted = self.settings["return_tensors"]
+        is_converted = wanted == "pt" and all(map(_torch.owns, data.values()))
+        return BatchFeature(data, None if is_converted else wanted, skip_tensor_conversion)
 
 
 def single_view(result: Result) -> BatchFeature:
@@ -110,7 +113,7 @@ def granite_docling(result: Result) -> BatchFeature:
 
 def idefics3(result: Result) -> BatchFeature:
     pixels = result.pixels
-    tiles = [sum(sample) for sample in result.by_sample(image.tiles for image in result.plan.images)]
+    tiles = list(map(sum, result.by_sample([image.tiles for image in result.plan.images])))
     even = len(set(tiles)) == 1
     if result.padded:
         if result.plan.dtype == "uint8" and not even:  # The stock padding is float32, and the batch is promoted.
@@ -124,7 +127,7 @@ def idefics3(result: Result) -> BatchFeature:
         rest = iter(pixels)
         feature = result.feature(pixel_values=[list(itertools.islice(rest, count)) for count in tiles])
     if result.settings["return_row_col_info"]:
-        feature.update(result.grids())
+        feature.data.update(result.grids())
     return feature
 
 

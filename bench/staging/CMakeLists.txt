@@ -1,0 +1,3 @@
+add_executable(tilefeed_staging_bench main.cpp)
+target_link_libraries(tilefeed_staging_bench PRIVATE tilefeed_bench_pages)
+set_target_properties(tilefeed_staging_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

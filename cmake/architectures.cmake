@@ -1,0 +1,15 @@
+# The GPUs that a build serves unless it is told otherwise, as a value for CMAKE_CUDA_ARCHITECTURES.
+#
+# SASS runs on its own compute capability and the later ones of its major version, but a Jetson runs only SASS that was
+# built for it. The driver compiles PTX for any later GPU, so 8.0's serves those that have no SASS here, and 9.0's gives
+# the newest ones overlapped launches.
+function(tilefeed_architectures result cuda_version processor)
+  set(architectures 75-real 80 90)
+  if(processor MATCHES "aarch64|arm64")
+    list(APPEND architectures 87-real)  # Jetson Orin.
+  endif()
+  if(cuda_version VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 100-real 120-real)
+  endif()
+  set(${result} ${architectures} PARENT_SCOPE)
+endfunction()

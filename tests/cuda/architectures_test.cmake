@@ -1,0 +1,26 @@
+# Holds the default architectures to NVIDIA's rules for which code a GPU loads.
+include(${CMAKE_CURRENT_LIST_DIR}/../../cmake/architectures.cmake)
+
+# Fails unless `gpu` finds SASS, or with `jit` PTX, that was built for `least` or later.
+function(expect_code gpu least processor jit)
+  tilefeed_architectures(architectures 13.0 ${processor})
+  foreach(architecture ${architectures})
+    string(REGEX MATCH "[0-9]+" built ${architecture})
+    math(EXPR majors_apart "${gpu} / 10 - ${built} / 10")
+    if(built LESS least OR built GREATER gpu)
+      continue()
+    elseif(built EQUAL gpu OR (majors_apart EQUAL 0 AND NOT gpu EQUAL 87) OR (jit AND NOT architecture MATCHES "real"))
+      return()
+    endif()
+  endforeach()
+  message(FATAL_ERROR "Compute capability ${gpu} on ${processor} finds no code in ${architectures}")
+endfunction()
+
+expect_code(75 75 x86_64 OFF)
+foreach(gpu 80 86 89 90 100 103 120)
+  expect_code(${gpu} 80 x86_64 OFF)
+endforeach()
+expect_code(87 80 aarch64 OFF)
+foreach(gpu 87 88 110 130)
+  expect_code(${gpu} 80 x86_64 ON)
+endforeach()
