@@ -42,30 +42,30 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 # What the project's own targets share, and its users do not see.
-add_library(tilefeed_internal INTERFACE)
-target_include_directories(tilefeed_internal INTERFACE host ${PROJECT_SOURCE_DIR})
+add_library(tilefeed_flags INTERFACE)
+target_include_directories(tilefeed_flags INTERFACE include)
+target_compile_features(tilefeed_flags INTERFACE cxx_std_20)
 # Header-only {fmt} would be compiled again in every file that formats a message.
-target_link_libraries(tilefeed_internal INTERFACE fmt::fmt)
-target_compile_options(tilefeed_internal INTERFACE
+target_link_libraries(tilefeed_flags INTERFACE fmt::fmt)
+target_compile_options(tilefeed_flags INTERFACE
   # An FMA would change the bits of weights and tables.
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers>
   # CMake 3.25.1 rejects cuda_std_20.
   $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20 --expt-relaxed-constexpr -lineinfo>)
+# For what lies over every layer: the command, the Python extension, the tests and the benchmarks.
+add_library(tilefeed_internal INTERFACE)
+target_include_directories(tilefeed_internal INTERFACE host ${PROJECT_SOURCE_DIR})
+target_link_libraries(tilefeed_internal INTERFACE tilefeed_flags)
 
 add_library(tilefeed)
 add_library(tilefeed::tilefeed ALIAS tilefeed)
 target_include_directories(tilefeed PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(tilefeed PUBLIC cxx_std_20)
-target_link_libraries(tilefeed PRIVATE $<BUILD_INTERFACE:tilefeed_internal> fmt::fmt Threads::Threads)
-set_target_properties(tilefeed PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(tilefeed PRIVATE fmt::fmt Threads::Threads)
+set_target_properties(tilefeed PROPERTIES LINKER_LANGUAGE CXX)
 
-include(host/config/sources.cmake)
-include(host/plan/sources.cmake)
-include(host/cpu/sources.cmake)
-include(host/blocks/sources.cmake)
-include(cuda/sources.cmake)
-target_sources(tilefeed PRIVATE host/version.cpp)
-set_source_files_properties(host/version.cpp PROPERTIES COMPILE_DEFINITIONS TILEFEED_VERSION="${PROJECT_VERSION}")
+include(cmake/layers.cmake)
+include(host/sources.cmake)
 
 if(TILEFEED_IO)
   add_subdirectory(host/io)

@@ -28,3 +28,13 @@ if(TILEFEED_IO)
   add_subdirectory(io)
   add_subdirectory(cli)
 endif()
+
+# The layers' include paths must not reach a layer that they do not use.
+foreach(pair program:plan/batch.hpp cpu:plan/batch.hpp cuda:models/spec.hpp plan:config/config.hpp config:plan/batch.hpp)
+  string(REPLACE ":" ";" pair ${pair})
+  list(GET pair 0 layer)
+  list(GET pair 1 header)
+  add_test(NAME Layers.${layer} COMMAND_EXPAND_LISTS COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -x c++ /dev/null
+    "-I$<JOIN:$<TARGET_PROPERTY:tilefeed_${layer},INCLUDE_DIRECTORIES>,;-I>" -include base/numbers.hpp -include ${header})
+  set_tests_properties(Layers.${layer} PROPERTIES LABELS host PASS_REGULAR_EXPRESSION "${header}.*(No such file|not found)")
+endforeach()

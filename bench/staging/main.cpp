@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "bench/pages.hpp"
-#include "plan/repack_crew.hpp"
+#include "program/repack_crew.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-// Writes the part of a level that a tile owns: normalised and placed in the output, or as bytes in scratch.
+// Writes the part of a level that a brick owns: normalised and placed in the output, or as bytes in scratch.
 #pragma once
 
 #include "cuda/kernels/elements.cuh"
@@ -11,10 +11,10 @@ inline constexpr int kEmitRows = 4;
 template <DType kDType>
 inline constexpr int kWidest = kDType == DType::f32 ? 4 : kWidestVector;
 
-/// One tile's share of a sink.
+/// One brick's share of a sink.
 struct alignas(16) EmitWork {
   std::byte* base;
-  const int* row_offsets;  ///< From the tile's first row on.
+  const int* row_offsets;  ///< From the brick's first row on.
   const int* run_offsets;  ///< Of the whole level.
   int first_x;             ///< In the level.
   int vector_bits;
@@ -34,7 +34,7 @@ struct alignas(16) EmitWork {
   int copy_stride;
   bool bytes;  ///< They are stored as they are.
 
-  Buffer in;  ///< From the tile's first row on. Its plane stride is 0 if one plane fills every channel.
+  Buffer in;  ///< From the brick's first row on. Its plane stride is 0 if one plane fills every channel.
 };
 
 /// Only what real recipes need is compiled in every width; the definition takes the rest, one element at a time.
@@ -46,7 +46,7 @@ __device__ int vector_for(const Sink& sink, const Job& job, Formula formula) {
   return job.vector >= kWidest<kDType> ? kWidest<kDType> : 2;
 }
 
-/// `x` and `y` are what the tile owns of the level, whose part in `in` starts at `held_x` and `held_y`.
+/// `x` and `y` are what the brick owns of the level, whose part in `in` starts at `held_x` and `held_y`.
 template <DType kDType>
 __device__ EmitWork plan_emit(const Sink& sink, const Job& job, const Encoding& encoding, int planes, Range x, Range y,
                               int held_x, int held_y, Buffer in) {
@@ -86,7 +86,7 @@ __device__ void emit(const EmitWork& work, const Encoding& encoding) {
   const int lane_rows = work.patch_units > 0 ? kBandRows / kEmitRows : 1;
 
 #pragma unroll 1
-  for (int item = threadIdx.x; item < work.items; item += kTileThreads) {
+  for (int item = threadIdx.x; item < work.items; item += kBrickThreads) {
     const int band = small_quotient(item, work.lanes);
     int unit = item - band * work.lanes;
     int first_row = band * kEmitRows * lane_rows;
@@ -138,7 +138,7 @@ __device__ void emit_vectors(const EmitWork& work, const Encoding& encoding) {
 }
 
 template <DType kDType>
-__device__ __forceinline__ void emit_tile(EmitWork work, const Encoding& encoding) {
+__device__ __forceinline__ void emit_brick(EmitWork work, const Encoding& encoding) {
   constexpr Formula kShortest = kDType == DType::f32 ? Formula::three_ops : Formula::one_fma;
   if (work.vector == 1) return emit<kDType, Formula::definition, 1>(work, encoding);
   if (work.bytes || kDType == DType::u8) return emit<DType::u8, Formula::definition, kWidestVector>(work, encoding);

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "plan/program.hpp"
+#include "program/program.hpp"
 
 namespace tilefeed::detail {
 

@@ -10,11 +10,11 @@ TILEFEED_HOST_DEVICE constexpr std::uint32_t limb_of(std::int32_t weight, int li
   return static_cast<std::uint32_t>(weight) >> (8 * limb) & 0xff;
 }
 
-/// Word `index` of a pass's fragments. A group has a window offset for each lane, then [step][limb][lane][4].
+/// Word `index` of a pass's fragments. A group has a window offset for each lane, then [slice][limb][lane][4].
 TILEFEED_HOST_DEVICE inline std::uint32_t fragment_word(const Chain* chain, int pass_index, int index) {
   const PassTable& pass = chain->passes[pass_index];
   const bool along_x = pass.axis == Axis::x;
-  const int group_words = fragment_bytes(pass.steps) / 4;
+  const int group_words = fragment_bytes(pass.slices) / 4;
   const Group group = table_at<Group>(chain, pass.groups)[index / group_words];
   index %= group_words;
   if (index < 32) {
@@ -26,10 +26,10 @@ TILEFEED_HOST_DEVICE inline std::uint32_t fragment_word(const Chain* chain, int 
   const int t = index / 4 % 4;
   const int g = index / 16 % 8;
   const int limb = index / 128 % kLimbs;
-  const int step = index / (128 * kLimbs);
+  const int slice = index / (128 * kLimbs);
   const int output = group.first_output + (along_x ? 4 * (g / 2) + 2 * (word / 2) + g % 2 : g + 8 * (word % 2));
   if (output >= pass.outputs) return 0;
-  const int first_tap = group.first_input + step * kStepInputs - table_at<int>(chain, pass.begin)[output];
+  const int first_tap = group.first_input + slice * kSliceInputs - table_at<int>(chain, pass.begin)[output];
   const std::int32_t* taps = table_at<std::int32_t>(chain, pass.values) + std::int64_t{output} * pass.stride;
   std::uint32_t bytes = 0;
   for (int i = 0; i < 4; ++i) {

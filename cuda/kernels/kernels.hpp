@@ -5,8 +5,8 @@
 
 namespace tilefeed::detail {
 
-/// Takes a Launch. A block of kTileThreads runs one tile of one job's chain, on tensor cores. Needs sm_80.
-const void* tile_kernel(DType dtype);
+/// Takes a Launch. A block of kBrickThreads runs one brick of one job's chain, on tensor cores. Needs sm_80.
+const void* brick_kernel(DType dtype);
 
 /// Takes a Launch whose chains have one pass at most. A thread makes one pixel, in blocks of kPlainThreads.
 const void* plain_kernel();

@@ -1,4 +1,4 @@
-// Brings a tile's pixels into shared memory, as planes.
+// Brings a brick's pixels into shared memory, as planes.
 #pragma once
 
 #include <cuda_pipeline_primitives.h>
@@ -24,7 +24,7 @@ __device__ __forceinline__ uint3 to_planes(const std::uint32_t (&words)[4]) {
 
 enum class Pixels { three_bytes, four_bytes, planar, padded_planar };
 
-/// The part of the source that a tile needs.
+/// The part of the source that a brick needs.
 struct alignas(16) LoadWork {
   const std::uint8_t* origin;
   std::int64_t row_stride;
@@ -68,8 +68,8 @@ __device__ __forceinline__ LoadWork plan_load(const Source& source, int planes, 
           .short_stride = static_cast<std::uint32_t>(source.row_stride)};
 }
 
-/// One warp asks for all of the tile, so that the loads, which registers limit to a few rows, find it in L2.
-__device__ __forceinline__ void prefetch_tile(const LoadWork& work, int pixel_bytes, int lane) {
+/// One warp asks for all of the brick, so that the loads, which registers limit to a few rows, find it in L2.
+__device__ __forceinline__ void prefetch_brick(const LoadWork& work, int pixel_bytes, int lane) {
   if (work.pixels == Pixels::padded_planar) return;
   const int bytes = work.width * pixel_bytes;
 #pragma unroll 1
@@ -89,12 +89,12 @@ __device__ void load_pixels(const LoadWork& work) {
   constexpr int kRows = kLoadRows<kPixelBytes>;
   constexpr int kPlanes = kPixelBytes == 1 ? 1 : 3;
   constexpr int kWords = kAligned ? kPixelBytes : kPixelBytes + 1;
-  const int plane_step = work.out.plane_stride;
+  const int plane_stride = work.out.plane_stride;
   const int units = (work.width + 3) >> 2;
   const int items = units * ceil_div<unsigned>(work.rows, kRows);
 
 #pragma unroll 1
-  for (int item = threadIdx.x; item < items; item += kTileThreads) {
+  for (int item = threadIdx.x; item < items; item += kBrickThreads) {
     const int band = small_quotient(item, units);
     const unsigned x = 4 * (item - band * units);
     const unsigned y = band * kRows;
@@ -108,7 +108,7 @@ __device__ void load_pixels(const LoadWork& work) {
         if (x + i % 4 >= work.width) continue;
         const std::uint8_t* pixel = work.origin + (y + i / 4) * work.row_stride + (x + i % 4) * kPixelBytes;
         for (int plane = 0; plane < kPlanes; ++plane) {
-          shared_at<std::uint8_t>(to + plane * plane_step + i / 4 * 16 + i % 4) = pixel[plane];
+          shared_at<std::uint8_t>(to + plane * plane_stride + i / 4 * 16 + i % 4) = pixel[plane];
         }
       }
       continue;
@@ -133,14 +133,14 @@ __device__ void load_pixels(const LoadWork& work) {
         words[i] = raw[row][i];
         if constexpr (!kAligned) words[i] = four_bytes_from(raw[row][i], raw[row][i + 1], skew[row]);
       }
-      const bool is_held = row == 0 || row < rows;  // The last band reads past the tile, which spares a branch.
+      const bool is_held = row == 0 || row < rows;  // The last band reads past the brick, which spares a branch.
       if constexpr (kPixelBytes == 1) {
         store_shared_if(is_held, line, words[0]);
       } else {
         const uint3 planes = to_planes(words);
         store_shared_if(is_held, line, planes.x);
-        store_shared_if(is_held, line + plane_step, planes.y);
-        store_shared_if(is_held, line + 2 * plane_step, planes.z);
+        store_shared_if(is_held, line + plane_stride, planes.y);
+        store_shared_if(is_held, line + 2 * plane_stride, planes.z);
       }
     }
   }
@@ -154,17 +154,17 @@ __device__ void load_pixels(const LoadWork& work) {
 /// Copies planes whose rows are whole, aligned columns of the buffer. A thread keeps to one column.
 __device__ __forceinline__ void copy_columns(const LoadWork& work) {
   const int columns = (work.width + 15) >> 4;
-  const int row_step = max(small_quotient(kTileThreads, columns), 1);
+  const int rows_apart = max(small_quotient(kBrickThreads, columns), 1);
   const int first_row = small_quotient(threadIdx.x, columns);
-  if (first_row >= row_step) return;
+  if (first_row >= rows_apart) return;
 #pragma unroll 1
-  for (int column = threadIdx.x - first_row * columns; column < columns; column += kTileThreads) {
+  for (int column = threadIdx.x - first_row * columns; column < columns; column += kBrickThreads) {
 #pragma unroll 1
     for (int plane = 0; plane < work.planes; ++plane) {
       const std::uint8_t* from = work.origin + plane * work.plane_stride + first_row * work.row_stride + 16 * column;
       const int to = work.out.at(16 * column, 0) + plane * work.out.plane_stride;
 #pragma unroll 2
-      for (int row = first_row; row < work.rows; row += row_step, from += row_step * work.row_stride) {
+      for (int row = first_row; row < work.rows; row += rows_apart, from += rows_apart * work.row_stride) {
         __pipeline_memcpy_async(&shared_at<uint4>(to + 16 * row), from, 16);
       }
     }
@@ -173,7 +173,7 @@ __device__ __forceinline__ void copy_columns(const LoadWork& work) {
   __pipeline_wait_prior(0);
 }
 
-__device__ __forceinline__ void load_tile(LoadWork work) {
+__device__ __forceinline__ void load_brick(LoadWork work) {
   if (work.pixels == Pixels::three_bytes) return load_pixels<3>(work);
   if (work.pixels == Pixels::four_bytes) return load_pixels<4>(work);
   if (work.pixels == Pixels::padded_planar) return copy_columns(work);

@@ -1,10 +1,10 @@
-// One pass over a tile in shared memory, on integer tensor cores. A warp makes 16 x 16 samples at a time.
+// One pass over a brick in shared memory, on integer tensor cores. A warp makes 16 x 16 components at a time.
 //
 //                       lane = 4g + t holds
-//   along x   A  samples, 16 lines x 32 inputs     lines g, g+8; inputs 4t..4t+3, 4t+16..4t+19
+//   along x   A  components, 16 lines x 32 inputs     lines g, g+8; inputs 4t..4t+3, 4t+16..4t+19
 //             B  weights, 32 inputs x 8 outputs    two of them: outputs 4n, 4n+1 in the first, 4n+2, 4n+3 in the second
 //   along y   A  weights, 16 outputs x 32 inputs   outputs g, g+8; inputs 2t, 2t+1, 2t+8, 2t+9 and 16 past each
-//             B  samples, 32 inputs x 8 columns    two of them: column 2g in the first, 2g+1 in the second
+//             B  components, 32 inputs x 8 columns    two of them: column 2g in the first, 2g+1 in the second
 //   either    D  sums                              lines g, g+8; columns 4t..4t+3, which pack into one word each
 //
 // Weights outside an output's taps are zero, so a window may cover anything, but it must be readable.
@@ -18,7 +18,7 @@ namespace tilefeed::detail {
 inline constexpr int kHalf = 1 << (kWeightBits - 1);
 inline constexpr int kBlockBytes = 16 * 16;
 
-/// The weights of one group and step.
+/// The weights of one group and slice.
 struct Fragment {
   uint4 limbs[kLimbs];
 
@@ -34,15 +34,15 @@ class Sums {
  public:
   explicit __device__ Sums(int4 half) : first_{half}, second_{half} {}
 
-  /// Weighs the 32 inputs of one step. `from` is this lane's part of them.
+  /// Weighs the 32 inputs of one slice. `from` is this lane's part of them.
   __device__ void add(const Fragment& weights, int from, int column_stride) {
     if constexpr (kAxis == Axis::x) {
-      const uint4 samples{shared_at<std::uint32_t>(from), shared_at<std::uint32_t>(from + 8 * 16),
-                          shared_at<std::uint32_t>(from + column_stride),
-                          shared_at<std::uint32_t>(from + column_stride + 8 * 16)};
-      add_along_x<0, SignedOperand::none>(samples, weights);
-      add_along_x<1, SignedOperand::none>(samples, weights);
-      add_along_x<2, SignedOperand::b>(samples, weights);
+      const uint4 components{shared_at<std::uint32_t>(from), shared_at<std::uint32_t>(from + 8 * 16),
+                             shared_at<std::uint32_t>(from + column_stride),
+                             shared_at<std::uint32_t>(from + column_stride + 8 * 16)};
+      add_along_x<0, SignedOperand::none>(components, weights);
+      add_along_x<1, SignedOperand::none>(components, weights);
+      add_along_x<2, SignedOperand::b>(components, weights);
     } else {
       const uint4 pairs = load_transposed(from);
       const uint2 even{__byte_perm(pairs.x, pairs.y, 0x6420), __byte_perm(pairs.z, pairs.w, 0x6420)};
@@ -63,9 +63,9 @@ class Sums {
 
  private:
   template <int kLimb, SignedOperand kSigned>
-  __device__ void add_along_x(uint4 samples, const Fragment& weights) {
-    multiply_add<kSigned>(first_[kLimb], samples, {weights.limbs[kLimb].x, weights.limbs[kLimb].y});
-    multiply_add<kSigned>(second_[kLimb], samples, {weights.limbs[kLimb].z, weights.limbs[kLimb].w});
+  __device__ void add_along_x(uint4 components, const Fragment& weights) {
+    multiply_add<kSigned>(first_[kLimb], components, {weights.limbs[kLimb].x, weights.limbs[kLimb].y});
+    multiply_add<kSigned>(second_[kLimb], components, {weights.limbs[kLimb].z, weights.limbs[kLimb].w});
   }
 
   template <int kLimb, SignedOperand kSigned>
@@ -87,11 +87,11 @@ class Sums {
   int4 second_[kLimbs];
 };
 
-/// One warp's share of a pass over a tile. The warps form a grid. Each takes every few groups, and of each the same run
-/// of blocks: of 16 lines along x, or of 16 columns in every plane along y.
+/// One warp's share of a pass over a brick. The warps form a grid. Each takes every few groups, and of each the same
+/// run of blocks: of 16 lines along x, or of 16 columns in every plane along y.
 struct alignas(16) PassWork {
   const std::byte* fragments;  ///< Of its first group.
-  int outputs;                 ///< From its first group to the end of the tile.
+  int outputs;                 ///< From its first group to the end of the brick.
   int blocks;
 
   int from;  ///< Its first block, in shared memory.
@@ -99,15 +99,15 @@ struct alignas(16) PassWork {
   int in_stride;  ///< Between columns.
   int out_stride;
 
-  int steps;
-  int group_step;
+  int slices;
+  int group_stride;
   int planes;  ///< 0 along x, where a line may be of any plane.
 
   int in_plane_stride;
   int out_plane_stride;
 };
 
-/// `size` is what the pass leaves of the tile. A warp with nothing to do still gets weights that it can load.
+/// `size` is what the pass leaves of the brick. A warp with nothing to do still gets weights that it can load.
 __device__ __forceinline__ PassWork plan_pass(const PassTable& pass, const std::byte* fragments, int first_group,
                                               int planes, Size size, Buffer in, Buffer out, int memory, int warp) {
   const bool along_x = pass.axis == Axis::x;
@@ -118,78 +118,78 @@ __device__ __forceinline__ PassWork plan_pass(const PassTable& pass, const std::
   const int first = blocks * part >> pass.split_bits;
   const int count = (blocks * (part + 1) >> pass.split_bits) - first;
   return {
-      .fragments = fragments + (pass.fragments + (outputs > 0 ? first_group + group : 0) * fragment_bytes(pass.steps)),
+      .fragments = fragments + (pass.fragments + (outputs > 0 ? first_group + group : 0) * fragment_bytes(pass.slices)),
       .outputs = count > 0 ? outputs : 0,
       .blocks = count,
       .from = memory + first * (along_x ? kBlockBytes : in.column_stride),
       .to = memory + out.base + (along_x ? first : group) * kBlockBytes + (along_x ? group : first) * out.column_stride,
       .in_stride = in.column_stride,
       .out_stride = out.column_stride,
-      .steps = pass.steps,
-      .group_step = kTileWarps >> pass.split_bits,
+      .slices = pass.slices,
+      .group_stride = kBrickWarps >> pass.split_bits,
       .planes = along_x ? 0 : planes,
       .in_plane_stride = in.plane_stride,
       .out_plane_stride = out.plane_stride};
 }
 
-inline constexpr int kStreamed = 0;  ///< As `kSteps`: too many for registers, so each is loaded where it is used.
+inline constexpr int kStreamed = 0;  ///< As `kSlices`: too many for registers, so each is loaded where it is used.
 
-template <Axis kAxis, int kSteps>
+template <Axis kAxis, int kSlices>
 struct GroupWeights {
-  static constexpr int kStepWords = kStepBytes / sizeof(uint4);
+  static constexpr int kSliceWords = kSliceBytes / sizeof(uint4);
   int window;
   const uint4* words;
-  Fragment held[kSteps == kStreamed ? 1 : kSteps];
+  Fragment held[kSlices == kStreamed ? 1 : kSlices];
 
   /// `lane_part` is 16 bytes a lane into the group.
   __device__ void load(const std::byte* lane_part, int lane) {
     window = __ldca(reinterpret_cast<const int*>(lane_part + std::int64_t{lane} * -12));
     words = reinterpret_cast<const uint4*>(lane_part + kWindowBytes);
 #pragma unroll
-    for (int step = 0; step < kSteps; ++step) held[step].load(words + step * kStepWords);
+    for (int slice = 0; slice < kSlices; ++slice) held[slice].load(words + slice * kSliceWords);
   }
 
   [[nodiscard]] __device__ uint2 weigh(const PassWork& work, int from, int4 half) const {
-    const int step_bytes = kAxis == Axis::x ? 2 * work.in_stride : kStepInputs * 16;
+    const int slice_bytes = kAxis == Axis::x ? 2 * work.in_stride : kSliceInputs * 16;
     Sums<kAxis> sums(half);
-    if constexpr (kSteps == kStreamed) {
+    if constexpr (kSlices == kStreamed) {
 #pragma unroll 2
-      for (int step = 0; step < work.steps; ++step) {
+      for (int slice = 0; slice < work.slices; ++slice) {
         Fragment weights;
-        weights.load(words + step * kStepWords);
-        sums.add(weights, from + step * step_bytes, work.in_stride);
+        weights.load(words + slice * kSliceWords);
+        sums.add(weights, from + slice * slice_bytes, work.in_stride);
       }
     } else {
 #pragma unroll
-      for (int step = 0; step < kSteps; ++step) sums.add(held[step], from + step * step_bytes, work.in_stride);
+      for (int slice = 0; slice < kSlices; ++slice) sums.add(held[slice], from + slice * slice_bytes, work.in_stride);
     }
     return sums.bytes();
   }
 };
 
 /// Includes the barrier after which the pass's input is complete.
-template <Axis kAxis, int kSteps, int kPlanes>
+template <Axis kAxis, int kSlices, int kPlanes>
 __device__ void run_pass(const PassWork work, int4 half) {
   constexpr bool kAlongX = kAxis == Axis::x;
-  constexpr bool kLoadAhead = kSteps == 1;  // More steps leave no registers for it.
-  constexpr int kPlaneUnroll = kSteps == kStreamed ? 1 : kPlanes;
-  if (kSteps != 1 && kSteps != 2) half = {kHalf, kHalf, kHalf, kHalf};  // Frees its registers.
+  constexpr bool kLoadAhead = kSlices == 1;  // More slices leave no registers for it.
+  constexpr int kPlaneUnroll = kSlices == kStreamed ? 1 : kPlanes;
+  if (kSlices != 1 && kSlices != 2) half = {kHalf, kHalf, kHalf, kHalf};  // Frees its registers.
   const unsigned lane = threadIdx.x % 32;
-  const int fragments_step = work.group_step * fragment_bytes(kSteps == kStreamed ? work.steps : kSteps);
-  const int from_step = kAlongX ? kBlockBytes : work.in_stride;
-  const int to_step = kAlongX ? kBlockBytes : work.out_stride;
+  const int fragments_stride = work.group_stride * fragment_bytes(kSlices == kStreamed ? work.slices : kSlices);
+  const int from_stride = kAlongX ? kBlockBytes : work.in_stride;
+  const int to_stride = kAlongX ? kBlockBytes : work.out_stride;
   const std::byte* fragments = work.fragments + sizeof(uint4) * lane;
   int first_to = work.to + 4 * lane;
-  GroupWeights<kAxis, kSteps> weights;
+  GroupWeights<kAxis, kSlices> weights;
   weights.load(fragments, lane);
   __syncthreads();
 
 #pragma unroll 1
   for (int outputs = work.outputs; outputs > 0;) {
     const int rows_left = outputs - lane / 4;  // The next plane starts right after them.
-    outputs -= kGroupOutputs * work.group_step;
-    fragments += fragments_step;
-    const GroupWeights<kAxis, kSteps> current = weights;
+    outputs -= kGroupOutputs * work.group_stride;
+    fragments += fragments_stride;
+    const GroupWeights<kAxis, kSlices> current = weights;
     if (kLoadAhead && outputs > 0) weights.load(fragments, lane);
 
     const auto store = [&](uint2 bytes, int to) {
@@ -199,14 +199,14 @@ __device__ void run_pass(const PassWork work, int4 half) {
     int from = work.from + current.window;
     int to = first_to;
     int left = work.blocks;
-    if constexpr (kAlongX && kSteps == 1) {
+    if constexpr (kAlongX && kSlices == 1) {
       // Two blocks, both weighed before either is stored, hide each other's latency.
 #pragma unroll 1
-      for (; left > 1; left -= 2, from += 2 * from_step, to += 2 * to_step) {
+      for (; left > 1; left -= 2, from += 2 * from_stride, to += 2 * to_stride) {
         const uint2 first = current.weigh(work, from, half);
-        const uint2 second = current.weigh(work, from + from_step, half);
+        const uint2 second = current.weigh(work, from + from_stride, half);
         store(first, to);
-        store(second, to + to_step);
+        store(second, to + to_stride);
       }
       if (left > 0) store(current.weigh(work, from, half), to);
     } else {
@@ -216,22 +216,22 @@ __device__ void run_pass(const PassWork work, int4 half) {
         for (int plane = 0; plane < kPlanes; ++plane) {
           store(current.weigh(work, from + plane * work.in_plane_stride, half), to + plane * work.out_plane_stride);
         }
-        from += from_step;
-        to += to_step;
+        from += from_stride;
+        to += to_stride;
       } while (--left > 0);
     }
 
     if (outputs <= 0) break;
     if (!kLoadAhead) weights.load(fragments, lane);
-    first_to += work.group_step * (kAlongX ? work.out_stride : kBlockBytes);
+    first_to += work.group_stride * (kAlongX ? work.out_stride : kBlockBytes);
   }
 }
 
 template <Axis kAxis, int kPlanes>
 __device__ void run_pass(const PassWork& work, const int4& half) {
-  if (work.steps == 1) return run_pass<kAxis, 1, kPlanes>(work, half);
-  if (work.steps == 2) return run_pass<kAxis, 2, kPlanes>(work, half);
-  if (work.steps <= most_held_steps(kAxis)) return run_pass<kAxis, most_held_steps(kAxis), kPlanes>(work, half);
+  if (work.slices == 1) return run_pass<kAxis, 1, kPlanes>(work, half);
+  if (work.slices == 2) return run_pass<kAxis, 2, kPlanes>(work, half);
+  if (work.slices <= most_held_slices(kAxis)) return run_pass<kAxis, most_held_slices(kAxis), kPlanes>(work, half);
   run_pass<kAxis, kStreamed, kPlanes>(work, half);
 }
 

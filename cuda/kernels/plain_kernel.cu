@@ -6,9 +6,9 @@
 namespace tilefeed::detail {
 namespace {
 
-__device__ std::uint8_t make_sample(const Job& job, int plane, int x, int y) {
+__device__ std::uint8_t make_component(const Job& job, int plane, int x, int y) {
   const Chain& chain = *job.chain;
-  if (chain.fill != 0) return chain.colour[plane];
+  if (chain.content != Content::canvas) return chain.colour[plane];
   const Source& source = job.source;
   const std::uint8_t* first = source.begin + (source.blue_first ? 2 - plane : plane) * source.plane_stride;
   if (chain.pass_count == 0) return first[y * source.row_stride + x * source.pixel_bytes];
@@ -28,9 +28,10 @@ __device__ std::uint8_t make_sample(const Job& job, int plane, int x, int y) {
 }
 
 template <DType kDType>
-__device__ void store(const Job& job, std::int64_t index, std::uint8_t sample, const Encoding& encoding, int channel) {
+__device__ void store(const Job& job, std::int64_t index, std::uint8_t component, const Encoding& encoding,
+                      int channel) {
   reinterpret_cast<Elements<kDType, 1>*>(job.output)[index] =
-      job.chain->fill == kFillZero ? 0 : encode<kDType, Formula::definition, 1>(sample, encoding, channel);
+      job.chain->content == Content::zero ? 0 : encode<kDType, Formula::definition, 1>(component, encoding, channel);
 }
 
 __global__ void __launch_bounds__(kPlainThreads) resample_plainly(const __grid_constant__ Launch launch) {
@@ -43,25 +44,25 @@ __global__ void __launch_bounds__(kPlainThreads) resample_plainly(const __grid_c
   const auto y = static_cast<int>(pixel / chain.size.width);
   const auto x = static_cast<int>(pixel - std::int64_t{y} * chain.size.width);
 
-  std::uint32_t samples = 0;  // A byte a channel.
-  for (int plane = 0; plane < chain.planes; ++plane) samples |= make_sample(job, plane, x, y) << (8 * plane);
-  if (chain.planes == 1) samples *= 0x010101;
+  std::uint32_t components = 0;  // A byte a channel.
+  for (int plane = 0; plane < chain.planes; ++plane) components |= make_component(job, plane, x, y) << (8 * plane);
+  if (chain.planes == 1) components *= 0x010101;
 
   for (int i = 0; i < chain.sink_count; ++i) {
     const Sink& sink = chain.sinks[i];
     const std::int64_t first = sink.to.offset + sink.to.y.offset(sink.y + y) + sink.to.x.offset(sink.x + x);
     for (int channel = 0; channel < (sink.scratch ? chain.planes : encoding.channels); ++channel) {
-      const auto sample = static_cast<std::uint8_t>(samples >> (8 * channel));
+      const auto component = static_cast<std::uint8_t>(components >> (8 * channel));
       for (int copy = 0; copy < sink.to.copies; ++copy) {
         const std::int64_t index = first + channel * sink.to.channel_stride + copy * sink.to.copy_stride;
         if (sink.scratch) {
-          job.scratch[index] = std::byte{sample};
+          job.scratch[index] = std::byte{component};
           continue;
         }
-        if (encoding.dtype == DType::f32) store<DType::f32>(job, index, sample, encoding, channel);
-        if (encoding.dtype == DType::f16) store<DType::f16>(job, index, sample, encoding, channel);
-        if (encoding.dtype == DType::bf16) store<DType::bf16>(job, index, sample, encoding, channel);
-        if (encoding.dtype == DType::u8) store<DType::u8>(job, index, sample, encoding, channel);
+        if (encoding.dtype == DType::f32) store<DType::f32>(job, index, component, encoding, channel);
+        if (encoding.dtype == DType::f16) store<DType::f16>(job, index, component, encoding, channel);
+        if (encoding.dtype == DType::bf16) store<DType::bf16>(job, index, component, encoding, channel);
+        if (encoding.dtype == DType::u8) store<DType::u8>(job, index, component, encoding, channel);
       }
     }
   }

@@ -1,4 +1,4 @@
-// Single instructions, and the tile's shared memory.
+// Single instructions, and the brick's shared memory.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ __device__ __forceinline__ Byte* advanced(Byte* base, std::uint32_t count, std::
   return base + std::uint64_t{count} * bytes;
 }
 
-/// An ordinary load from global memory. The tile kernel must not use `__ldg`, which is only for data that stays
+/// An ordinary load from global memory. The brick kernel must not use `__ldg`, which is only for data that stays
 /// constant while a kernel lives: its blocks may start while the launch before is still writing the scratch that they
 /// will read.
 template <class T>

@@ -1,6 +1,6 @@
 // A thread repacks one pixel, and neighbouring threads take neighbours in a row.
 #include "cuda/kernels/kernels.hpp"
-#include "plan/strided.hpp"
+#include "program/strided.hpp"
 
 namespace tilefeed::detail {
 namespace {

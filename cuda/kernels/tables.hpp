@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "cuda/kernels/encoding.hpp"
-#include "plan/program.hpp"
+#include "program/program.hpp"
 
 namespace tilefeed::detail {
 
@@ -14,24 +14,24 @@ inline constexpr int kMaxPasses = 5;  ///< Two resizes, and the first pass of a 
 inline constexpr int kMaxSinks = 2;   ///< The output, and scratch for a later chain.
 inline constexpr int kMaxJobs = 32;   ///< Keeps a Launch under the 4 KB of parameters that every GPU takes.
 
-inline constexpr int kTileThreads = 256;
-inline constexpr int kTileWarps = kTileThreads / 32;
-inline constexpr int kTilesPerSm = 3;  ///< While one block waits for memory or a barrier, the others compute.
+inline constexpr int kBrickThreads = 256;
+inline constexpr int kBrickWarps = kBrickThreads / 32;
+inline constexpr int kBricksPerSm = 3;  ///< While one block waits for memory or a barrier, the others compute.
 inline constexpr int kPlainThreads = 256;
 
 inline constexpr int kGroupOutputs = 16;  ///< Outputs that share a window of inputs.
-inline constexpr int kStepInputs = 32;    ///< Inputs that one mma weighs.
+inline constexpr int kSliceInputs = 32;   ///< Inputs that one mma weighs.
 inline constexpr int kLimbs = 3;
-inline constexpr int kStepBytes = kLimbs * kGroupOutputs * kStepInputs;
-inline constexpr int kWindowBytes = 32 * 4;  ///< Before a group's steps: where each lane's part of its window is.
-inline constexpr int kWidestVector = 8;      ///< Samples that a thread emits at once.
-inline constexpr int kMostTiles = 1 << 19;   ///< The tile kernel divides their index in `float`.
+inline constexpr int kSliceBytes = kLimbs * kGroupOutputs * kSliceInputs;
+inline constexpr int kWindowBytes = 32 * 4;  ///< Before a group's slices: where each lane's part of its window is.
+inline constexpr int kWidestVector = 8;      ///< PixelLayout that a thread emits at once.
+inline constexpr int kMostBricks = 1 << 19;  ///< The brick kernel divides their index in `float`.
 inline constexpr int kBandRows = 16;         ///< The most that a warp emits at once.
 
-/// The steps of a group whose weights fit in registers. A pass along y needs more of them for itself.
-TILEFEED_HOST_DEVICE constexpr int most_held_steps(Axis axis) { return axis == Axis::x ? 3 : 2; }
+/// The slices of a group whose weights fit in registers. A pass along y needs more of them for itself.
+TILEFEED_HOST_DEVICE constexpr int most_held_slices(Axis axis) { return axis == Axis::x ? 3 : 2; }
 
-TILEFEED_HOST_DEVICE constexpr int fragment_bytes(int steps) { return kWindowBytes + steps * kStepBytes; }
+TILEFEED_HOST_DEVICE constexpr int fragment_bytes(int slices) { return kWindowBytes + slices * kSliceBytes; }
 
 struct Range {
   int first = 0;
@@ -39,14 +39,14 @@ struct Range {
   [[nodiscard]] TILEFEED_HOST_DEVICE constexpr int end() const { return first + count; }
 };
 
-/// One row or column of tiles. Level 0 is what a tile loads, and level i what its i-th pass leaves.
+/// One row or column of bricks. Level 0 is what a brick loads, and level i what its i-th pass leaves.
 struct Span {
   std::array<Range, kMaxPasses + 1> levels{};
-  std::array<Range, kMaxSinks> owned{};       ///< What the tile writes to each sink; the rest of that level is halo.
+  std::array<Range, kMaxSinks> owned{};       ///< What the brick writes to each sink; the rest of that level is halo.
   std::array<int, kMaxPasses> first_group{};  ///< For the passes along this axis.
 };
 
-/// The outputs from `first_output` weigh the inputs from `first_input`, which is at `window` in the tile.
+/// The outputs from `first_output` weigh the inputs from `first_input`, which is at `window` in the brick.
 struct Group {
   int window = 0;
   int first_input = 0;
@@ -69,7 +69,7 @@ struct alignas(16) Buffer {
 /// Offsets are in bytes from the Chain, except `fragments`, which is from Job::fragments.
 struct alignas(16) PassTable {
   Axis axis = Axis::x;
-  int steps = 0;
+  int slices = 0;
   int split_bits = 0;  ///< 2^split_bits warps share each group.
   int fragments = 0;
   int inputs = 0;
@@ -84,7 +84,7 @@ struct alignas(16) PassTable {
 struct Sink {
   int level = 0;
   bool scratch = false;  ///< Scratch takes the bytes of each plane; the output takes the values of each channel.
-  int x = 0;             ///< Where the level's first sample goes in `to`.
+  int x = 0;             ///< Where the level's first component goes in `to`.
   int y = 0;
   int patch_width = 0;  ///< Not 0 if each row of a narrow patch follows the one above in memory.
   int vector_bits = 0;  ///< Runs of 2^vector_bits columns are contiguous and aligned in `to`.
@@ -100,13 +100,13 @@ struct Sink {
 };
 
 /// Passes that run in one kernel, and where their results go. In device memory it is followed by a Span for each
-/// column of tiles, then one for each row.
+/// column of bricks, then one for each row.
 struct Chain {
   int planes = 1;
   int pass_count = 0;
   int sink_count = 0;
-  Size size;     ///< Of the last level.
-  int fill = 0;  ///< kFillColour or kFillZero for a chain that reads nothing.
+  Size size;                          ///< Of the last level.
+  Content content = Content::canvas;  ///< A chain that fills reads nothing.
   std::array<int, 3> colour{};
   std::array<Buffer, kMaxPasses + 1> levels{};
   std::array<PassTable, kMaxPasses> passes{};
@@ -136,7 +136,7 @@ struct Job {
   Source source;
   std::byte* output = nullptr;
   std::byte* scratch = nullptr;
-  int tile_columns = 0;
+  int brick_columns = 0;
   int vector = 1;  ///< Elements that the output takes in one aligned store.
 };
 

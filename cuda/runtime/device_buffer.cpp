@@ -1,5 +1,5 @@
+#include "base/error.hpp"
 #include "cuda/runtime/handles.hpp"
-#include "plan/error.hpp"
 #include "tilefeed/cuda.hpp"
 
 namespace tilefeed {

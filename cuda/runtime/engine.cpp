@@ -42,20 +42,19 @@ bool CudaEngine::is_idle() const {
   return has_fired(finished_);
 }
 
-const Encoding& CudaEngine::encoding_for(const PlanData& plan) {
-  const Values& values = *plan.values;
+std::shared_ptr<const Encoding> CudaEngine::encoding_for(const Values& values, int channels) {
   key_.clear();
   append_bytes(key_, values.dtype, values.normalization.rescale, values.normalization.mean, values.normalization.std,
-               plan.channels);
-  if (const Encoding* found = encodings_.find(key_)) return *found;
-  return encodings_.insert(key_, choose_encoding(values, plan.channels), sizeof(Encoding));
+               channels);
+  if (const auto* found = encodings_.find(key_)) return *found;
+  return encodings_.insert(key_, std::make_shared<const Encoding>(choose_encoding(values, channels)), sizeof(Encoding));
 }
 
 std::shared_ptr<const CudaEngine::CachedTables> CudaEngine::tables_for(const ImageProgram& program, int planes) {
   key_ = program.key;
   append_bytes(key_, planes);
   if (const auto* found = tables_.find(key_)) return *found;
-  const ImageTables tables = make_tables(program, planes, gpu_.tile_shared_bytes);
+  const ImageTables tables = make_tables(program, planes, gpu_.brick_shared_bytes);
   StreamAllocator::Allocation memory = allocator_.allocate(device_bytes(tables), "weights");
   table_ring_.upload(tables.bytes, memory.get(), latest_stream());
   DeviceTables on_device = Gpu::finish_tables(tables, memory.get(), latest_stream());
@@ -63,46 +62,27 @@ std::shared_ptr<const CudaEngine::CachedTables> CudaEngine::tables_for(const Ima
   return tables_.insert(key_, std::move(cached), device_bytes(tables));
 }
 
-std::size_t CudaEngine::run_chunk(const PlanData& plan, std::span<const StridedImage> images, std::byte* output,
+std::size_t CudaEngine::run_chunk(const Workload& workload, std::span<const StridedImage> images, Buffers buffers,
                                   std::size_t first, Uploader* uploader) {
-  std::array<std::shared_ptr<const CachedTables>, kMaxJobs> held;  // The cache may evict them before they are queued.
-  std::array<std::size_t, kMaxJobs> offsets;
-  ChunkBudget chunk;
-  std::size_t count = 0;
-  std::size_t upload_bytes = 0;
-  for (std::size_t i = first; i < images.size() && chunk.has_room(0); ++i, ++count) {
-    if (uploader != nullptr) upload_bytes += uploader->upload_of(i).device_bytes;
-    if (count > 0 && upload_bytes > Uploader::kChunkBytes) break;
-    held[count] = tables_for(*plan.programs[i], planes_of(images[i]));
-    const std::size_t bytes = held[count]->tables.scratch_bytes + Gpu::repack_bytes(images[i]);
-    if (!chunk.has_room(bytes)) break;
-    offsets[count] = chunk.add(bytes);
-  }
-  std::byte* scratch = scratch_.reserve(chunk.bytes(), allocator_, "scratch");
-
-  cudaStream_t stream = latest_stream();
-  std::array<Page, kMaxJobs> pages;
-  for (std::size_t i = 0; i < count; ++i) {
-    const StridedImage& image = images[first + i];
-    Page& page = pages[i] = {.tables = &held[i]->tables,
-                             .output = output + plan.images[first + i].offset_bytes,
-                             .scratch = scratch + offsets[i]};
-    if (image.memory == Memory::device) {
-      page.samples = Gpu::readable(image, page.scratch + page.tables->scratch_bytes, stream);
-    }
-  }
-  if (uploader != nullptr) uploader->upload_chunk(images, first, {pages.data(), count}, stream);
-  gpu_.run_chunk({pages.data(), count}, encoding_for(plan), stream);
-  if (uploader != nullptr) uploader->release_chunk(stream);
-  return first + count;
+  std::vector<std::shared_ptr<const void>> held;  // The caches may evict these before they are queued.
+  const auto look_up = [&](std::size_t index) {
+    const Work& work = workload.work[index];
+    const auto cached = tables_for(*work.program, planes_of(images[work.source]));
+    const auto encoding = encoding_for(*work.values, workload.channels);
+    held.insert(held.end(), {cached, encoding});
+    return WorkTables{&cached->tables, encoding.get(), cached->tables.scratch_bytes};
+  };
+  const Chunk chunk = cut_chunk(workload, images, first, std::ref(look_up), uploader);
+  std::byte* scratch = scratch_.reserve(chunk.scratch_bytes, allocator_, "scratch");
+  queue_chunk(gpu_, chunk, workload, images, buffers, scratch, latest_stream(), uploader);
+  return chunk.end();
 }
 
-void CudaEngine::run(const PlanData& plan, std::span<const StridedImage> images, std::span<std::byte> output,
+void CudaEngine::run(const Workload& workload, std::span<const StridedImage> images, Buffers buffers,
                      cudaStream_t stream, int threads) {
-  check_threads(threads);
   const DeviceGuard guard(gpu_.device);
   refuse_capture(stream, "this call");
-  gpu_.check_pointers(plan, images, output);
+  gpu_.check_pointers(workload, images, buffers);
   Uploader* uploader = nullptr;
   if (std::ranges::any_of(images, [](const StridedImage& image) { return image.memory != Memory::device; })) {
     uploader = uploader_ ? &*uploader_ : &uploader_.emplace(gpu_.device);
@@ -110,8 +90,10 @@ void CudaEngine::run(const PlanData& plan, std::span<const StridedImage> images,
   check(cudaStreamWaitEvent(stream, finished_.get(), 0), "ordering the stream after the previous call");
   allocator_.use_stream(stream);
   try {
-    if (uploader != nullptr) uploader->begin(plan, images, threads);
-    for (std::size_t next = 0; next < images.size();) next = run_chunk(plan, images, output.data(), next, uploader);
+    if (uploader != nullptr) uploader->begin(workload, images, threads);
+    for (std::size_t next = 0; next < workload.work.size();) {
+      next = run_chunk(workload, images, buffers, next, uploader);
+    }
     if (uploader != nullptr) uploader->end();
   } catch (...) {
     if (uploader != nullptr) uploader->abort(stream);
@@ -123,19 +105,26 @@ void CudaEngine::run(const PlanData& plan, std::span<const StridedImage> images,
 
 }  // namespace detail
 
-CudaPreprocessor::CudaPreprocessor(int device)
-    : engine_(std::make_unique<detail::CudaEngine>(detail::Gpu::open(device))) {}
+CudaPreprocessor::CudaPreprocessor(int device, int threads)
+    : engine_(std::make_unique<detail::CudaEngine>(detail::Gpu::open(device))), threads_(threads) {
+  detail::check_threads(threads);
+}
 CudaPreprocessor::CudaPreprocessor(CudaPreprocessor&&) noexcept = default;
 CudaPreprocessor& CudaPreprocessor::operator=(CudaPreprocessor&&) noexcept = default;
 CudaPreprocessor::~CudaPreprocessor() = default;
 
 void CudaPreprocessor::run(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output,
-                           CUstream_st* stream, int threads) {
-  engine_->run(plan.data(), detail::checked_images(plan.data(), images), output, stream, threads);
+                           CUstream_st* stream) {
+  run_to_buffers(plan, images, detail::split_output(plan.workload(), output), stream);
+}
+
+void CudaPreprocessor::run_to_buffers(const Plan& plan, std::span<const ImageView> images, Outputs outputs,
+                                      CUstream_st* stream) {
+  engine_->run(plan.workload(), detail::checked_images(plan.workload(), images), outputs, stream, threads_);
 }
 
 CudaPlan CudaPreprocessor::prepare(const Plan& plan, CUstream_st* stream) {
-  return CudaPlan(std::make_shared<const detail::PreparedPlan>(engine_->gpu(), plan, stream));
+  return CudaPlan(std::make_shared<const detail::PreparedPlan>(engine_->gpu(), plan.workload(), stream));
 }
 
 }  // namespace tilefeed

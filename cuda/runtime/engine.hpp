@@ -3,9 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "cuda/runtime/gpu.hpp"
-#include "cuda/runtime/uploader.hpp"
-#include "plan/lru_cache.hpp"
+#include "base/lru_cache.hpp"
+#include "cuda/runtime/chunks.hpp"
 
 namespace tilefeed::detail {
 
@@ -20,7 +19,7 @@ class CudaEngine {
   ~CudaEngine();
 
   /// Has the contract of `CudaPreprocessor::run`.
-  void run(const PlanData& plan, std::span<const StridedImage> images, std::span<std::byte> output, cudaStream_t stream,
+  void run(const Workload& workload, std::span<const StridedImage> images, Buffers buffers, cudaStream_t stream,
            int threads = 0);
 
   [[nodiscard]] const Gpu& gpu() const { return gpu_; }
@@ -34,10 +33,10 @@ class CudaEngine {
     StreamAllocator::Allocation memory;
   };
 
-  const Encoding& encoding_for(const PlanData& plan);
+  std::shared_ptr<const Encoding> encoding_for(const Values& values, int channels);
   std::shared_ptr<const CachedTables> tables_for(const ImageProgram& program, int planes);
-  /// Queues one chunk that starts at image `first`, and returns its end. `uploader` is null if no image needs it.
-  std::size_t run_chunk(const PlanData& plan, std::span<const StridedImage> images, std::byte* output,
+  /// Queues the chunk that starts at work `first`, and returns its end. `uploader` is null if no image needs it.
+  std::size_t run_chunk(const Workload& workload, std::span<const StridedImage> images, Buffers buffers,
                         std::size_t first, Uploader* uploader);
 
   Gpu gpu_;
@@ -46,7 +45,7 @@ class CudaEngine {
   PinnedRing table_ring_;
   std::optional<Uploader> uploader_;  // Made for the first host image.
   GrowingBuffer scratch_;
-  LruCache<Encoding> encodings_{std::size_t{16} << 10};
+  LruCache<std::shared_ptr<const Encoding>> encodings_{std::size_t{16} << 10};
   LruCache<std::shared_ptr<const CachedTables>> tables_;
   std::string key_;  // Kept, so that its memory is reused.
 };

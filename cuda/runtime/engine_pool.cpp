@@ -28,11 +28,11 @@ void EnginePool::give_back(Engines::iterator engine) {
   given_back_.notify_one();
 }
 
-void EnginePool::run(const PlanData& plan, std::span<const StridedImage> images, std::span<std::byte> output,
+void EnginePool::run(const Workload& workload, std::span<const StridedImage> images, Buffers buffers,
                      cudaStream_t stream, int threads) {
   const auto engine = take(stream);
   try {
-    engine->run(plan, images, output, stream, threads);
+    engine->run(workload, images, buffers, stream, threads);
   } catch (...) {
     give_back(engine);
     throw;

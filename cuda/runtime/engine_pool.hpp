@@ -17,7 +17,7 @@ class EnginePool {
   explicit EnginePool(const Gpu& gpu) : gpu_(gpu) {}
 
   /// Has the contract of `CudaPreprocessor::run`.
-  void run(const PlanData& plan, std::span<const StridedImage> images, std::span<std::byte> output, cudaStream_t stream,
+  void run(const Workload& workload, std::span<const StridedImage> images, Buffers buffers, cudaStream_t stream,
            int threads);
   /// Destroys the engines that no thread is in, each after its work.
   void clear();

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.hpp"
 #include "cuda/kernels/kernels.hpp"
-#include "plan/error.hpp"
 #include "tilefeed/cuda.hpp"
 
 namespace tilefeed::detail {
 namespace {
 
-/// Where shared memory is scarce, fewer blocks share it: the halos of smaller tiles would cost more.
-constexpr int kLeastTileBytes = 44 << 10;
+/// Where shared memory is scarce, fewer blocks share it: the halos of smaller bricks would cost more.
+constexpr int kLeastBrickBytes = 44 << 10;
 
 /// The oldest that the kernels and CUDA 13 support, as 10 * major + minor.
 constexpr int kLeastComputeCapability = 75;
@@ -39,26 +39,26 @@ Gpu Gpu::open(int device) {
   check_usable(device);
   const DeviceGuard guard(device);
   cudaFuncAttributes kernel{};
-  check(cudaFuncGetAttributes(&kernel, tile_kernel(DType::f32)), fmt::format("loading the kernels on GPU {}", device));
+  check(cudaFuncGetAttributes(&kernel, brick_kernel(DType::f32)), fmt::format("loading the kernels on GPU {}", device));
   // What counts is the architecture that the loaded code was compiled for, which may be older than the GPU.
   if (kernel.ptxVersion < 80) return {.device = device};
 
   const auto own_bytes = static_cast<int>(kernel.sharedSizeBytes);
   const int most = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - own_bytes;
   for (const DType dtype : {DType::f32, DType::f16, DType::bf16, DType::u8}) {
-    check(cudaFuncSetAttribute(tile_kernel(dtype), cudaFuncAttributeMaxDynamicSharedMemorySize, most),
+    check(cudaFuncSetAttribute(brick_kernel(dtype), cudaFuncAttributeMaxDynamicSharedMemorySize, most),
           "reserving shared memory");
   }
-  const int share = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, device) / kTilesPerSm -
+  const int share = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, device) / kBricksPerSm -
                     device_attribute(cudaDevAttrReservedSharedMemoryPerBlock, device) - round_up(own_bytes, 128);
-  return {device, std::max(share / 128 * 128, kLeastTileBytes), kernel.ptxVersion >= 90};
+  return {device, std::max(share / 128 * 128, kLeastBrickBytes), kernel.ptxVersion >= 90};
 }
 
-void Gpu::check_pointers(const PlanData& plan, std::span<const StridedImage> images,
-                         std::span<const std::byte> output) const {
-  check_images(plan, images);
-  check_output(plan, output);
-  check_on_device(output.data(), device, "the output");
+void Gpu::check_pointers(const Workload& workload, std::span<const StridedImage> images, Buffers buffers) const {
+  check_arguments(workload, images, buffers);
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    if (workload.buffers[i].bytes > 0) check_on_device(buffers[i].data(), device, "the output");
+  }
   for (std::size_t i = 0; i < images.size(); ++i) {
     const Location location = location_of(images[i].data);
     if (location.type == cudaMemoryTypeManaged) continue;
@@ -76,31 +76,31 @@ std::size_t Gpu::repack_bytes(const StridedImage& image) {
   return image.memory != Memory::device || direct_view(image) ? 0 : round_up<std::size_t>(image.repacked_bytes(), 256);
 }
 
-Samples Gpu::readable(const StridedImage& image, std::byte* scratch, cudaStream_t stream) {
-  if (const std::optional<ImageView> view = direct_view(image)) return samples_of(*view);
+PixelLayout Gpu::readable(const StridedImage& image, std::byte* scratch, cudaStream_t stream) {
+  if (const std::optional<ImageView> view = direct_view(image)) return layout_of(*view);
   constexpr int kMostGridRows = 65535;
   const dim3 grid(ceil_div(image.size.width, kPlainThreads), std::min(image.size.height, kMostGridRows));
   std::array<void*, 2> arguments{const_cast<StridedImage*>(&image), &scratch};
   check(cudaLaunchKernel(repack_kernel(), grid, dim3(kPlainThreads), arguments.data(), 0, stream),
         "launching the kernel that repacks an image");
-  return samples_of(image.repacked_view(reinterpret_cast<const std::uint8_t*>(scratch)));
+  return layout_of(image.repacked_view(reinterpret_cast<const std::uint8_t*>(scratch)));
 }
 
 DeviceTables Gpu::finish_tables(const ImageTables& tables, std::byte* memory, cudaStream_t stream) {
   std::byte* fragments = memory + tables.bytes.size();
-  for (const Step& step : tables.steps) {
-    if (!step.tiled) continue;
-    const std::byte* chain = memory + step.chain_offset;
-    std::array<void*, 2> arguments{&chain, &fragments};
+  for (const ChainLaunch& chain : tables.chains) {
+    if (!chain.in_bricks) continue;
+    const std::byte* on_device = memory + chain.chain_offset;
+    std::array<void*, 2> arguments{&on_device, &fragments};
     const auto blocks = static_cast<unsigned>(std::min<std::int64_t>(tables.fragment_bytes / 8192 + 1, 256));
-    check(cudaLaunchKernel(fragment_kernel(), dim3(blocks, step.pass_count + step.sink_count), dim3(256),
+    check(cudaLaunchKernel(fragment_kernel(), dim3(blocks, chain.pass_count + chain.sink_count), dim3(256),
                            arguments.data(), 0, stream),
           "launching the kernel that lays out weights");
   }
-  return {tables.steps, memory, fragments, static_cast<std::size_t>(tables.scratch_bytes)};
+  return {tables.chains, memory, fragments, static_cast<std::size_t>(tables.scratch_bytes)};
 }
 
-void Gpu::run_chunk(std::span<const Page> pages, const Encoding& encoding, cudaStream_t stream) const {
+void Gpu::launch(std::span<const PlacedWork> work, cudaStream_t stream) const {
   // Before it waits for the launch ahead, a block reads only its tables, which were complete when the first began.
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -110,13 +110,13 @@ void Gpu::run_chunk(std::span<const Page> pages, const Encoding& encoding, cudaS
     bool overlaps;
     bool first;
   } state{{.stream = stream, .attrs = &overlap}, overlaps_launches, true};
-  schedule_launches(pages, encoding, [&state](const Launch& launch, LaunchShape shape) {
+  schedule_launches(work, [&state](const Launch& launch, LaunchShape shape) {
     state.config.gridDim = dim3(launch.first_block[launch.job_count]);
-    state.config.blockDim = dim3(shape.tiled ? kTileThreads : kPlainThreads);
+    state.config.blockDim = dim3(shape.in_bricks ? kBrickThreads : kPlainThreads);
     state.config.dynamicSmemBytes = shape.shared_bytes;
-    state.config.numAttrs = !std::exchange(state.first, false) && state.overlaps && shape.tiled ? 1 : 0;
+    state.config.numAttrs = !std::exchange(state.first, false) && state.overlaps && shape.in_bricks ? 1 : 0;
     void* argument = const_cast<Launch*>(&launch);
-    check(cudaLaunchKernelExC(&state.config, shape.tiled ? tile_kernel(launch.encoding.dtype) : plain_kernel(),
+    check(cudaLaunchKernelExC(&state.config, shape.in_bricks ? brick_kernel(launch.encoding.dtype) : plain_kernel(),
                               &argument),
           "launching a kernel");
   });

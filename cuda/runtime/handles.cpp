@@ -1,6 +1,6 @@
 #include "cuda/runtime/handles.hpp"
 
-#include "plan/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefeed::detail {
 

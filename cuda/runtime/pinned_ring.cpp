@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/program.hpp"
+#include "program/program.hpp"
 
 namespace tilefeed::detail {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cuda/runtime/pinned_ring.hpp"
-#include "plan/repack_crew.hpp"
+#include "program/repack_crew.hpp"
 
 namespace tilefeed::detail {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "plan/program.hpp"
+#include "program/program.hpp"
 
 namespace tilefeed::detail {
 

@@ -1,5 +1,6 @@
 #include "cuda/runtime/uploader.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace tilefeed::detail {
@@ -29,14 +30,15 @@ Uploader::~Uploader() {
   cudaStreamSynchronize(stream_.get());  // The pool gives its memory back only once the frees are done.
 }
 
-void Uploader::begin(const PlanData& plan, std::span<const StridedImage> images, int threads) {
+void Uploader::begin(const Workload& workload, std::span<const StridedImage> images, int threads) {
   uploads_.assign(images.size(), {});
   must_wait_ = false;
   next_slot_ = 0;  // The same batch then meets the same slots, which are large enough already.
   std::vector<StridedImage> staged;
   for (std::size_t i = 0; i < images.size(); ++i) {
-    if (images[i].memory == Memory::device) continue;
-    const ImageUpload& upload = uploads_[i] = plan_upload(images[i], *plan.programs[i], is_pinned(images[i]));
+    const std::span<const Work> work = std::ranges::equal_range(workload.work, static_cast<int>(i), {}, &Work::source);
+    if (images[i].memory == Memory::device || work.empty()) continue;
+    const ImageUpload& upload = uploads_[i] = plan_upload(images[i], work, is_pinned(images[i]));
     if (upload.in_place) {
       must_wait_ = must_wait_ || images[i].memory == Memory::host;
     } else {
@@ -46,19 +48,17 @@ void Uploader::begin(const PlanData& plan, std::span<const StridedImage> images,
   if (!staged.empty()) stager_.emplace(ring_, std::move(staged), threads);
 }
 
-void Uploader::upload_chunk(std::span<const StridedImage> images, std::size_t first, std::span<Page> pages,
-                            cudaStream_t stream) {
+void Uploader::upload_chunk(std::size_t first, std::size_t end, cudaStream_t stream) {
+  const std::span chunk = std::span(uploads_).subspan(first, end - first);
   std::size_t bytes = 0;
-  for (const ImageUpload& upload : std::span(uploads_).subspan(first, pages.size())) bytes += upload.device_bytes;
+  for (const ImageUpload& upload : chunk) bytes += upload.device_bytes;
   if (bytes == 0) return;
   Slot& slot = slots_[next_slot_];
   check(cudaStreamWaitEvent(stream_.get(), slot.released.get(), 0), "ordering an upload after its buffer's use");
   std::byte* to = slot.pixels.reserve(bytes, allocator_, "uploaded pixels");
   chunk_is_held_ = true;
 
-  for (std::size_t i = 0; i < pages.size(); ++i) {
-    const ImageUpload& upload = uploads_[first + i];
-    if (upload.device_bytes == 0) continue;
+  for (ImageUpload& upload : chunk) {
     for (const Transfer& transfer : upload.transfers) {
       if (upload.in_place) {
         copy_in_place(transfer.rows, to + transfer.offset_bytes);
@@ -66,7 +66,7 @@ void Uploader::upload_chunk(std::span<const StridedImage> images, std::size_t fi
         stager_->send_next(to + transfer.offset_bytes, stream_.get());
       }
     }
-    pages[i].samples = samples_of({reinterpret_cast<const std::uint8_t*>(to), images[first + i].size, upload.format});
+    upload.on_device.data = reinterpret_cast<const std::uint8_t*>(to);
     to += upload.device_bytes;
   }
   check(cudaEventRecord(uploaded_.get(), stream_.get()), "marking an upload");

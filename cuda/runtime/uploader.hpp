@@ -23,12 +23,13 @@ class Uploader {
   ~Uploader();
 
   /// `threads` is the most that pack pixels. 0 means all CPUs.
-  void begin(const PlanData& plan, std::span<const StridedImage> images, int threads);
-  /// Empty for an image that is on the device already.
+  void begin(const Workload& workload, std::span<const StridedImage> images, int threads);
+  /// Empty for an image that is on the device already, or that has no work.
   [[nodiscard]] const ImageUpload& upload_of(std::size_t image) const { return uploads_[image]; }
-  /// Uploads the host images from `first` on, one for each page, and points those pages at them. `stream` waits for it.
-  void upload_chunk(std::span<const StridedImage> images, std::size_t first, std::span<Page> pages,
-                    cudaStream_t stream);
+  /// Uploads the host images among [first, end), and makes `stream` wait for that.
+  void upload_chunk(std::size_t first, std::size_t end, cudaStream_t stream);
+  /// Where an image of the latest chunk lies on the device.
+  [[nodiscard]] PixelLayout pixels_of(std::size_t image) const { return layout_of(uploads_[image].on_device); }
   /// The chunk's device memory may be reused once `stream` has passed this point.
   void release_chunk(cudaStream_t stream);
   /// Returns when every `Memory::host` image has been read.

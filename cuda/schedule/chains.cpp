@@ -7,13 +7,13 @@
 namespace tilefeed::detail {
 namespace {
 
-constexpr double kChainCost = 150e3;  // A share of one more launch, in Tiling's unit.
+constexpr double kChainCost = 150e3;  // A share of one more launch, in BrickChoice's unit.
 constexpr double kPlainCost = 1e15;   // Only where nothing else will do.
 constexpr int kLargestGranule = 64;
 
 struct Piece {
   ChainShape shape;
-  std::optional<Size> tile;
+  std::optional<Size> brick;
 };
 
 struct Cut {
@@ -27,14 +27,14 @@ std::int64_t area(Size size) { return std::int64_t{size.width} * size.height; }
 /// The cheapest way to run `shape`, whole or in pieces. A fork stays with the level that it comes from.
 Cut cut(const ChainShape& shape, int shared_bytes) {
   Cut best;
-  if (const std::optional<Tiling> tiling = choose_tiling(shape, shared_bytes)) {
-    best = {{{shape, tiling->tile}}, tiling->cost + kChainCost, tiling->wasteful};
+  if (const std::optional<BrickChoice> choice = choose_brick_size(shape, shared_bytes)) {
+    best = {{{shape, choice->brick}}, choice->cost + kChainCost, choice->wasteful};
   } else if (shape.passes.size() <= 1 && !shape.forks) {
     best = {{{shape, std::nullopt}}, kPlainCost};
   }
-  for (int level = 1; best.wasteful && level < shape.tiled_level(); ++level) {
+  for (int level = 1; best.wasteful && level < shape.brick_level(); ++level) {
     // Scratch stays within the size of what the chain makes, if the chain can run without it.
-    if (best.cost < kPlainCost && area(shape.size_at(level)) > area(shape.size_at(shape.tiled_level())) * 3 / 4)
+    if (best.cost < kPlainCost && area(shape.size_at(level)) > area(shape.size_at(shape.brick_level())) * 3 / 4)
       continue;
     const auto middle = shape.passes.begin() + level;
     ChainShape tail = shape;
@@ -60,7 +60,7 @@ class Planner {
       : canvases_(program.canvases), planes_(planes), shared_bytes_(shared_bytes), inputs_(canvases_.size()) {
     std::vector<std::optional<Placement>> placements(canvases_.size());
     for (const Placement& placement : program.placements) {
-      if (placement.canvas >= 0) {
+      if (placement.content == Content::canvas) {
         placements[placement.canvas] = placement;
       } else {
         plans.chains.push_back({.shape = {.input = size_of(placement.rect), .planes = 3}, .placement = placement});
@@ -85,8 +85,8 @@ class Planner {
     if (placement) shape.granule = {granule_of(placement->destination.x), granule_of(placement->destination.y)};
     const Cut chosen =
         placement && children.size() == 1 ? cut_with_child(shape, canvases_[children[0]]) : cut(shape, shared_bytes_);
-    for (const auto& [piece, tile] : chosen.pieces) {
-      ChainPlan& chain = plans.chains.emplace_back(ChainPlan{.input = input, .shape = piece, .tile = tile});
+    for (const auto& [piece, brick] : chosen.pieces) {
+      ChainPlan& chain = plans.chains.emplace_back(ChainPlan{.input = input, .shape = piece, .brick = brick});
       if (!piece.writes_scratch) continue;
       const Size size = piece.size_at(piece.levels() - 1);
       chain.scratch = {plans.scratch_bytes, size};
@@ -131,12 +131,12 @@ class Planner {
   std::vector<ChainInput> inputs_;  // Of each canvas whose parent has been planned.
 };
 
-/// The tile kernel's offsets have 31 bits, and it divides small numbers only.
+/// The brick kernel's offsets have 31 bits, and it divides small numbers only.
 bool is_small_enough(const ChainPlan& chain) {
   const ChainShape& shape = chain.shape;
-  const Size tiled = shape.size_at(shape.tiled_level());
-  const Size tiles{ceil_div(tiled.width, chain.tile->width), ceil_div(tiled.height, chain.tile->height)};
-  if (area(tiles) > kMostTiles) return false;
+  const Size divided = shape.size_at(shape.brick_level());
+  const Size bricks{ceil_div(divided.width, chain.brick->width), ceil_div(divided.height, chain.brick->height)};
+  if (area(bricks) > kMostBricks) return false;
   if (chain.scratch && chain.scratch->offset + shape.planes * chain.scratch->plane_stride() > INT32_MAX) return false;
   if (!chain.placement) return true;
   const Rect& rect = chain.placement->rect;
@@ -154,7 +154,7 @@ bool is_small_enough(const ChainPlan& chain) {
 ChainPlans plan_chains(const ImageProgram& program, int planes, int shared_bytes) {
   ChainPlans plans = Planner(program, planes, shared_bytes).plans;
   const bool fits = std::all_of(plans.chains.begin(), plans.chains.end(),
-                                [](const ChainPlan& chain) { return !chain.tile || is_small_enough(chain); });
+                                [](const ChainPlan& chain) { return !chain.brick || is_small_enough(chain); });
   return fits ? plans : Planner(program, planes, 0).plans;
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "cuda/schedule/tiling.hpp"
+#include "cuda/schedule/brick_size.hpp"
 
 namespace tilefeed::detail {
 
@@ -26,8 +26,8 @@ struct ChainInput {
 struct ChainPlan {
   ChainInput input;
   ChainShape shape;
-  std::optional<Size> tile;             ///< Otherwise it is for the plain kernel.
-  std::optional<Placement> placement;   ///< Of the tiled level; or a fill, with no input.
+  std::optional<Size> brick;            ///< Otherwise it is for the plain kernel.
+  std::optional<Placement> placement;   ///< Of the brick level; or a fill, with no input.
   std::optional<ScratchImage> scratch;  ///< Takes the last level.
 };
 

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "plan/values.hpp"
+#include "program/values.hpp"
 
 namespace tilefeed::detail {
 namespace {

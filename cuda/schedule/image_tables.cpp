@@ -5,8 +5,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/error.hpp"
 #include "cuda/schedule/spans.hpp"
-#include "plan/error.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -39,14 +39,14 @@ Chain describe(const ChainPlan& plan) {
   if (const auto& placement = plan.placement) {
     const Destination& to = placement->destination;
     const bool narrow = to.x.inner <= kNarrowPatch && to.x.inner_stride == 1 && to.y.inner_stride == to.x.inner;
-    chain.sinks[chain.sink_count++] = {.level = shape.tiled_level(),
+    chain.sinks[chain.sink_count++] = {.level = shape.brick_level(),
                                        .x = placement->rect.x,
                                        .y = placement->rect.y,
                                        .patch_width = narrow ? to.x.inner : 0,
                                        .vector_bits = std::countr_zero<unsigned>(widest_vector(*placement)),
-                                       .size = shape.size_at(shape.tiled_level()),
+                                       .size = shape.size_at(shape.brick_level()),
                                        .to = to};
-    chain.fill = std::min(placement->canvas, 0);
+    chain.content = placement->content;
     chain.colour = placement->colour;
   }
   if (const auto& scratch = plan.scratch) {
@@ -77,9 +77,9 @@ int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span
     chain.levels[level] = buffer_for(size, chain.planes);
     if (level > 0) {
       PassTable& writer = chain.passes[level - 1];
-      writer.split_bits = split_pass(writer.axis, writer.steps, size, chain.planes).bits;
+      writer.split_bits = split_pass(writer.axis, writer.slices, size, chain.planes).bits;
     }
-    const int bytes = level_bytes(size, chain.planes, reader.axis, reader.steps);
+    const int bytes = level_bytes(size, chain.planes, reader.axis, reader.slices);
     buffers[level % 2] = std::max(buffers[level % 2], bytes);
   }
   for (int level = 1; level <= chain.pass_count; level += 2) chain.levels[level].base = buffers[0];
@@ -88,8 +88,8 @@ int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span
 
 void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables) {
   Chain chain = describe(plan);
-  std::vector<Span> columns = plan.tile ? make_spans(plan, weights, Axis::x) : std::vector<Span>();
-  std::vector<Span> rows = plan.tile ? make_spans(plan, weights, Axis::y) : std::vector<Span>();
+  std::vector<Span> columns = plan.brick ? make_spans(plan, weights, Axis::x) : std::vector<Span>();
+  std::vector<Span> rows = plan.brick ? make_spans(plan, weights, Axis::y) : std::vector<Span>();
 
   std::vector<std::byte>& bytes = tables.bytes;
   const auto start = static_cast<std::int64_t>(bytes.size());
@@ -98,7 +98,7 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
     const Pass& pass = plan.shape.passes[i];
     const Groups groups = make_groups(pass.axis == Axis::x ? columns : rows, i, pass.axis, *weights[i]);
     chain.passes[i] = {.axis = pass.axis,
-                       .steps = groups.steps,
+                       .slices = groups.slices,
                        .fragments = static_cast<int>(tables.fragment_bytes),
                        .inputs = pass.in,
                        .outputs = pass.count,
@@ -107,9 +107,9 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
                        .begin = append<int>(bytes, weights[i]->begin) - start,
                        .values = append<std::int32_t>(bytes, weights[i]->values) - start,
                        .groups = append<Group>(bytes, groups.all) - start};
-    tables.fragment_bytes += std::ssize(groups.all) * fragment_bytes(groups.steps);
+    tables.fragment_bytes += std::ssize(groups.all) * fragment_bytes(groups.slices);
   }
-  for (Sink& sink : std::span(chain.sinks).first(plan.tile ? chain.sink_count : 0)) {
+  for (Sink& sink : std::span(chain.sinks).first(plan.brick ? chain.sink_count : 0)) {
     sink.offsets = static_cast<int>(tables.fragment_bytes);
     tables.fragment_bytes += std::int64_t{sizeof(int)} * sink.entries();
   }
@@ -117,20 +117,20 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
   tables.fragment_bytes = round_up<std::int64_t>(tables.fragment_bytes, 256);
 
   const std::int64_t blocks =
-      plan.tile ? std::ssize(columns) * std::ssize(rows)
-                : ceil_div<std::int64_t>(std::int64_t{chain.size.width} * chain.size.height, kPlainThreads);
+      plan.brick ? std::ssize(columns) * std::ssize(rows)
+                 : ceil_div<std::int64_t>(std::int64_t{chain.size.width} * chain.size.height, kPlainThreads);
   if (blocks > std::numeric_limits<int>::max() / kMaxJobs) {
     refuse("a canvas of {}x{} is too large for the GPU", chain.size.width, chain.size.height);
   }
-  tables.steps.push_back({.input = plan.input,
-                          .tiled = plan.tile.has_value(),
-                          .pass_count = chain.pass_count,
-                          .sink_count = chain.sink_count,
-                          .tile_columns = static_cast<int>(columns.size()),
-                          .blocks = static_cast<int>(blocks),
-                          .shared_bytes = plan.tile ? lay_out_shared_memory(chain, columns, rows) : 0,
-                          .vector = plan.placement ? widest_vector(*plan.placement) : 1,
-                          .chain_offset = start});
+  tables.chains.push_back({.input = plan.input,
+                           .in_bricks = plan.brick.has_value(),
+                           .pass_count = chain.pass_count,
+                           .sink_count = chain.sink_count,
+                           .brick_columns = static_cast<int>(columns.size()),
+                           .blocks = static_cast<int>(blocks),
+                           .shared_bytes = plan.brick ? lay_out_shared_memory(chain, columns, rows) : 0,
+                           .vector = plan.placement ? widest_vector(*plan.placement) : 1,
+                           .chain_offset = start});
   std::memcpy(bytes.data() + start, &chain, sizeof chain);
   std::copy(rows.begin(), rows.end(),
             std::copy(columns.begin(), columns.end(), reinterpret_cast<Span*>(bytes.data() + start + sizeof chain)));
@@ -150,7 +150,7 @@ ImageTables make_tables(const ImageProgram& program, int planes, int shared_byte
     }
   }
   ImageTables tables{.scratch_bytes = plans.scratch_bytes};
-  // Growing by steps would touch fresh pages, which costs more than all the rest. Spans and groups are the smaller
+  // Growing by slices would touch fresh pages, which costs more than all the rest. Spans and groups are the smaller
   // part.
   tables.bytes.reserve(2 * weight_bytes);
   for (std::size_t i = 0; i < weights.size(); ++i) add_chain(plans.chains[i], weights[i], tables);

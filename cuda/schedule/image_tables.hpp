@@ -8,12 +8,12 @@
 namespace tilefeed::detail {
 
 /// What the host needs to make a chain's Job.
-struct Step {
+struct ChainLaunch {
   ChainInput input;
-  bool tiled = false;
+  bool in_bricks = false;
   int pass_count = 0;
   int sink_count = 0;
-  int tile_columns = 0;
+  int brick_columns = 0;
   int blocks = 0;
   int shared_bytes = 0;
   int vector = 1;                 ///< The widest store that the destination's strides allow.
@@ -21,7 +21,7 @@ struct Step {
 };
 
 struct ImageTables {
-  std::vector<Step> steps;
+  std::vector<ChainLaunch> chains;
   std::vector<std::byte> bytes;
   std::int64_t fragment_bytes = 0;  ///< The device makes these from the weights, which are a fifth the size.
   std::int64_t scratch_bytes = 0;

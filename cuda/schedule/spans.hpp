@@ -1,4 +1,4 @@
-// What each row or column of tiles holds at each level, and the windows in which its passes read that.
+// What each row or column of bricks holds at each level, and the windows in which its passes read that.
 #pragma once
 
 #include <memory>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cuda/schedule/chains.hpp"
-#include "plan/weights.hpp"
+#include "program/weights.hpp"
 
 namespace tilefeed::detail {
 
@@ -16,7 +16,7 @@ std::vector<Span> make_spans(const ChainPlan& chain, ChainWeights weights, Axis 
 
 struct Groups {
   std::vector<Group> all;
-  int steps = 1;
+  int slices = 1;
 };
 
 /// The groups of pass `index`, for the spans along its axis. Sets their `first_group`.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "plan/arguments.hpp"
-#include "plan/weights.hpp"
+#include "program/arguments.hpp"
+#include "program/weights.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -28,28 +28,31 @@ Rows rows_under(const Canvas& canvas) {
   return {canvas.region.y + rows.first, canvas.region.y + rows.end};
 }
 
-Rows source_rows(const ImageProgram& program, int height) {
+Rows source_rows(std::span<const Work> work, int height) {
   Rows all{height, 0};
-  for (const Canvas& canvas : program.canvases) {
-    if (canvas.parent != kSource) continue;
-    const Rows rows = rows_under(canvas);
-    all = {std::min(all.first, rows.first), std::max(all.end, rows.end)};
+  for (const Work& piece : work) {
+    for (const Canvas& canvas : piece.program->canvases) {
+      if (canvas.parent != kSource) continue;
+      const Rows rows = rows_under(canvas);
+      all = {std::min(all.first, rows.first), std::max(all.end, rows.end)};
+    }
   }
   return all;
 }
 
 }  // namespace
 
-ImageUpload plan_upload(const StridedImage& image, const ImageProgram& program, bool pinned) {
-  ImageUpload upload{.format = image.repacked_view(nullptr).format};
+ImageUpload plan_upload(const StridedImage& image, std::span<const Work> work, bool pinned) {
+  ImageUpload upload{.on_device = image.repacked_view(nullptr)};
+  PixelFormat& format = upload.on_device.format;
   StridedImage plane = image;
   int planes = 1;
   if (std::optional<ImageView> view = direct_view(image)) {
     // Planes and the order of channels are kept, since the kernels read those as fast as RGB.
     upload.in_place = pinned && view->row_stride_bytes <= kMostPitch;
-    upload.format = view->format;
-    if (!upload.in_place && view->format == PixelFormat::rgba) upload.format = PixelFormat::rgb;
-    if (!upload.in_place && view->format == PixelFormat::bgra) upload.format = PixelFormat::bgr;
+    format = view->format;
+    if (!upload.in_place && view->format == PixelFormat::rgba) format = PixelFormat::rgb;
+    if (!upload.in_place && view->format == PixelFormat::bgra) format = PixelFormat::bgr;
     planes = view->format == PixelFormat::planar_rgb ? 3 : 1;
     plane.data = view->data;
     plane.channels = static_cast<int>(image.pixel_stride);
@@ -58,10 +61,10 @@ ImageUpload plan_upload(const StridedImage& image, const ImageProgram& program, 
     plane.alpha = Alpha::drop;
   }
 
-  const std::size_t row_bytes = static_cast<std::size_t>(image.size.width) * pixel_bytes(upload.format);
+  const std::size_t row_bytes = static_cast<std::size_t>(image.size.width) * pixel_bytes(format);
   const std::size_t plane_bytes = row_bytes * image.size.height;
   upload.device_bytes = round_up<std::size_t>(planes * plane_bytes, 256);
-  const Rows rows = source_rows(program, image.size.height);
+  const Rows rows = source_rows(work, image.size.height);
   if (rows.first >= rows.end) return upload;
   plane.data += rows.first * plane.row_stride;
   plane.size.height = rows.end - rows.first;

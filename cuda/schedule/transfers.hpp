@@ -3,8 +3,7 @@
 
 #include <vector>
 
-#include "plan/program.hpp"
-#include "plan/strided.hpp"
+#include "program/workload.hpp"
 
 namespace tilefeed::detail {
 
@@ -18,12 +17,12 @@ struct Transfer {
 /// the others, and then weigh them by zero or discard the result.
 struct ImageUpload {
   std::vector<Transfer> transfers;
-  PixelFormat format = PixelFormat::rgb;  ///< On the device, where rows have no gaps.
+  ImageView on_device;  ///< Its rows have no gaps. It has no address yet.
   std::size_t device_bytes = 0;
   bool in_place = false;  ///< The GPU copies the rows as they are. Otherwise they are repacked into pinned memory.
 };
 
-/// `pinned` says whether the GPU can read the image's memory.
-ImageUpload plan_upload(const StridedImage& image, const ImageProgram& program, bool pinned);
+/// `work` is all that reads the image. `pinned` says whether the GPU can read the image's memory.
+ImageUpload plan_upload(const StridedImage& image, std::span<const Work> work, bool pinned);
 
 }  // namespace tilefeed::detail

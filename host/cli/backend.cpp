@@ -6,7 +6,7 @@
 #include <memory>
 #include <mutex>
 
-#include "plan/error.hpp"
+#include "base/error.hpp"
 #include "tilefeed/cpu.hpp"
 #include "tilefeed/cuda.hpp"
 
@@ -19,17 +19,17 @@ Backend cpu_backend(int threads) {
 
 Backend cuda_backend(int device, int threads) {
   struct Gpu {
-    explicit Gpu(int number) : preprocessor(number) {}
+    Gpu(int number, int packing_threads) : preprocessor(number, packing_threads) {}
     DeviceBuffer output;  // First, so that it outlives the work that the preprocessor waits for.
     CudaPreprocessor preprocessor;
     std::mutex in_use;
   };
   return {device == 0 ? "cuda" : fmt::format("cuda:{}", device),
-          [gpu = std::make_shared<Gpu>(device), device, threads](const Plan& plan, auto images, auto output) {
+          [gpu = std::make_shared<Gpu>(device, threads), device](const Plan& plan, auto images, auto output) {
             const std::lock_guard lock(gpu->in_use);
             if (gpu->output.span().size() < plan.output_bytes())
               gpu->output = DeviceBuffer(plan.output_bytes(), device);
-            gpu->preprocessor.run(plan, images, gpu->output.span(), nullptr, threads);
+            gpu->preprocessor.run(plan, images, gpu->output.span(), nullptr);
             gpu->output.download(output.first(plan.output_bytes()));
           }};
 }

@@ -62,9 +62,10 @@ struct PreviewCommand {
   void run(std::ostream& out) const;
 };
 
-/// Lists the presets, or prints the settings of the model that `model` names.
+/// Lists the presets or the classes, or prints the settings of the model that `model` names.
 struct ModelsCommand {
   ModelOptions model{.name = ""};
+  bool classes = false;
 
   void run(std::ostream& out) const;
 };

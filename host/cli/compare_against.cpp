@@ -2,14 +2,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <ostream>
 
+#include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/sheet.hpp"
 #include "cli/stored_tensor.hpp"
 #include "cli/terminal.hpp"
 #include "plan/batch.hpp"
-#include "plan/error.hpp"
 #include "tilefeed/compare.hpp"
 #include "tilefeed/cpu.hpp"
 
@@ -37,20 +38,38 @@ Plan plan_like(const StoredTensor& theirs, const std::string& path, ModelOptions
                  fmt::join(theirs.shape(), ", "), fmt::join(asked.shape(), ", "));
 }
 
+/// One of a model's further tensors.
+std::vector<std::byte> read_like(const TensorInfo& ours, const std::string& path) {
+  StoredTensor theirs(path, ours.name, false);
+  if (theirs.dtype() != ours.dtype) detail::refuse("{}: {} has another type than the first tensor", path, ours.name);
+  if (squeezed(theirs.shape()) != squeezed(ours.shape)) {
+    detail::refuse("{}: the shape of {} is [{}], but ours is [{}]", path, ours.name, fmt::join(theirs.shape(), ", "),
+                   fmt::join(ours.shape, ", "));
+  }
+  return theirs.read();
+}
+
 }  // namespace
 
 void CompareCommand::run_against(std::ostream& out) const {
   if (!draw.empty()) check_sheet_path(draw, files);
   const std::vector<Page> pages = open_pages(files, input);
-  StoredTensor stored(against);
-  const Plan plan = plan_like(stored, against, model, pages);
-  const std::vector<std::byte> theirs = stored.read();
+  StoredTensor first(against, plan_pages(Model(model), std::span(pages).first(1)).tensors().front().name, true);
+  const Plan plan = plan_like(first, against, model, pages);
+  std::vector<std::byte> theirs = first.read();
+  for (const TensorInfo& tensor : std::span(plan.tensors()).subspan(1)) {
+    theirs.resize(tensor.offset_bytes);
+    std::ranges::copy(read_like(tensor, against), std::back_inserter(theirs));
+  }
 
   std::vector<std::byte> ours(plan.output_bytes());
   for (std::size_t i = 0; i < pages.size(); ++i) {
+    std::vector<std::span<std::byte>> parts;
+    for (const TensorInfo& tensor : plan.tensors()) {
+      parts.push_back(std::span(ours).subspan(tensor.offset_bytes + tensor.parts[i].offset_bytes));
+    }
     const DecodedImage image = pages[i].take_pixels();
-    const ImageView view = image.view();
-    run_cpu(detail::part_of(plan, i), {&view, 1}, std::span(ours).subspan(plan.images()[i].offset_bytes));
+    run_cpu_to_buffers(detail::part_of(plan, i), std::array{image.view()}, parts);
   }
   const Comparison comparison = compare(plan, theirs, ours);
   out << printable(against) << ": " << comparison << '\n' << std::flush;

@@ -24,9 +24,7 @@ void add_choice(CLI::App& app, const std::string& flag, Value& target,
     }
   };
   CLI::Option* option = app.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(choices));
-  for (const auto& [word, value] : choices) {
-    if (value == target) option->default_str(word);
-  }
+  option->default_str(std::ranges::find(choices, target, &std::pair<std::string, Value>::second)->first);
 }
 
 CLI::Option* add_set_option(CLI::App& app, ModelOptions& model) {
@@ -36,11 +34,19 @@ CLI::Option* add_set_option(CLI::App& app, ModelOptions& model) {
 }
 
 void add_model_options(CLI::App& app, ModelOptions& model) {
-  app.add_option("--model", model.name, "A model's folder, its config file, or a name from `tilefeed models`")
+  app.add_option("--model", model.name,
+                 "A model's folder, its config file, a cached hub id, or a name from `tilefeed models`")
       ->capture_default_str();
   add_set_option(app, model);
   add_choice(app, "--dtype", model.output.dtype,
-             {{"f32", DType::f32}, {"f16", DType::f16}, {"bf16", DType::bf16}, {"u8", DType::u8}},
+             {{"f32", DType::f32},
+              {"f16", DType::f16},
+              {"bf16", DType::bf16},
+              {"u8", DType::u8},
+              {"float32", DType::f32},
+              {"float16", DType::f16},
+              {"bfloat16", DType::bf16},
+              {"uint8", DType::u8}},
              "The type of pixel_values; u8 is the resized bytes, not normalised");
   add_choice(app, "--layout", model.output.layout,
              {{"native", Layout::native}, {"chw", Layout::chw}, {"patches", Layout::patches}},
@@ -148,6 +154,7 @@ void add_options(CLI::App& app, PreviewCommand& command) {
   app.add_option("FILE", command.file, "An image or a document")->required();
   app.add_option("-o,--output", command.output, "The .png file to write")->required();
   add_device_option(app, command.device);
+  add_padded_flag(app, command.model);
   add_input_options(app, command.input);
 }
 
@@ -165,6 +172,7 @@ void add_models_command(CLI::App& parent) {
   CLI::App& app = *parent.add_subcommand("models", "List the presets, or print one model's settings as JSON");
   CLI::Option* model = app.add_option("MODEL", command->model.name, "A preset, a model's folder or its config file");
   add_set_option(app, command->model)->needs(model);
+  app.add_flag("--classes", command->classes, "List the image processor classes that are supported")->excludes(model);
   app.callback([command] { command->run(std::cout); });
 }
 

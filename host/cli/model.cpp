@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "plan/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefeed::cli {
 namespace {
@@ -57,6 +57,16 @@ Plan Model::plan(const std::string& name, Size size) const {
 std::string Model::settings() const {
   if (recipe_.settings().empty()) detail::refuse("square has no config; it takes --size and --patch");
   return json::parse(recipe_.settings()).dump(2);
+}
+
+std::string describe_tiles(const Plan& plan) {
+  std::string text;
+  for (const TensorInfo& tensor : plan.tensors()) {
+    const TensorPart& part = tensor.parts.front();
+    text += fmt::format("{}{} tile{} of {}x{}", text.empty() ? "" : " and ", part.tiles, part.tiles == 1 ? "" : "s",
+                        part.tile.width, part.tile.height);
+  }
+  return text;
 }
 
 }  // namespace tilefeed::cli

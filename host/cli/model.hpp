@@ -39,4 +39,7 @@ class Model {
   PlanOptions output_;
 };
 
+/// The tiles of a plan's first image, as in "1 tile of 1024x1024 and 6 tiles of 768x768".
+std::string describe_tiles(const Plan& plan);
+
 }  // namespace tilefeed::cli

@@ -3,10 +3,15 @@
 #include <ostream>
 
 #include "cli/commands.hpp"
+#include "models/class_table.hpp"
 
 namespace tilefeed::cli {
 
 void ModelsCommand::run(std::ostream& out) const {
+  if (classes) {
+    out << detail::class_table();
+    return;
+  }
   if (!model.name.empty()) {
     out << Model(model).settings() << '\n';
     return;

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
+#include "base/error.hpp"
 #include "cli/terminal.hpp"
-#include "plan/error.hpp"
 
 namespace tilefeed::cli {
 namespace {

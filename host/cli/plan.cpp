@@ -2,9 +2,10 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
-#include "plan/error.hpp"
+#include "plan/batch.hpp"
 
 namespace tilefeed::cli {
 namespace {
@@ -43,9 +44,10 @@ std::string as_json(const std::string& input, int page, const Plan& plan) {
       {"cols", info.cols},
       {"tiles", info.tiles},
       {"tokens", info.tokens == 0 ? nlohmann::ordered_json() : nlohmann::ordered_json(info.tokens)},
-      {"bytes", info.bytes},
+      {"bytes", detail::bytes_of_image(plan, 0)},
       {"shape", plan.shape()}};
   if (page != 0) line["page"] = page;
+  for (const TensorInfo& tensor : std::span(plan.tensors()).subspan(1)) line[tensor.name + "_shape"] = tensor.shape;
   for (const SideOutput& side : plan.side_outputs()) {
     if (side.name == "pixel_attention_mask" || side.name == "tile_offsets") continue;
     if (side.shape.size() == 1) {
@@ -58,12 +60,13 @@ std::string as_json(const std::string& input, int page, const Plan& plan) {
   return line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string as_text(const std::string& input, const ImageInfo& info) {
+std::string as_text(const std::string& input, const Plan& plan) {
+  const ImageInfo& info = plan.images().front();
   const std::string grid = info.rows == 0 ? "not split" : fmt::format("{} rows x {} cols", info.rows, info.cols);
   const std::string tokens = info.tokens == 0 ? "no count of" : std::to_string(info.tokens);
-  return fmt::format("{}: {}x{} -> {}x{}, {}, {} tile{} of {}x{}, {} image tokens, {} bytes", input, info.source.width,
-                     info.source.height, info.resized.width, info.resized.height, grid, info.tiles,
-                     info.tiles == 1 ? "" : "s", info.tile.width, info.tile.height, tokens, info.bytes);
+  return fmt::format("{}: {}x{} -> {}x{}, {}, {}, {} image tokens, {} bytes", input, info.source.width,
+                     info.source.height, info.resized.width, info.resized.height, grid, describe_tiles(plan), tokens,
+                     detail::bytes_of_image(plan, 0));
 }
 
 }  // namespace
@@ -73,7 +76,7 @@ void PlanCommand::run(std::ostream& out) const {
   std::string lines;  // Held back, so that a bad input leaves no partial answer in a pipe.
   const auto add = [&](const std::string& name, const std::string& source, int page, Size size) {
     const Plan plan = planner.plan(name, size);
-    lines.append(json ? as_json(source, page, plan) : as_text(printable(name), plan.images().front())).push_back('\n');
+    lines.append(json ? as_json(source, page, plan) : as_text(printable(name), plan)).push_back('\n');
   };
   for (const std::string& argument : inputs) {
     if (const std::optional<Size> size = size_of(argument)) {

@@ -6,6 +6,7 @@
 #include <future>
 #include <ostream>
 
+#include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/records.hpp"
 #include "cli/terminal.hpp"
@@ -13,7 +14,6 @@
 #include "io/batches/ordered_pool.hpp"
 #include "io/tensor_writer.hpp"
 #include "plan/batch.hpp"
-#include "plan/error.hpp"
 
 namespace tilefeed::cli {
 namespace {
@@ -27,6 +27,14 @@ constexpr std::size_t kKeptBufferBytes = std::size_t{128} << 20;
 
 std::string counted(std::size_t count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe_tensors(const Plan& plan) {
+  std::vector<std::string> tensors;
+  for (const TensorInfo& tensor : plan.tensors()) {
+    tensors.push_back(fmt::format("{} [{}]", tensor.name, fmt::join(tensor.shape, ", ")));
+  }
+  return fmt::format("{}", fmt::join(tensors, " and "));
 }
 
 struct PageResult {
@@ -70,8 +78,9 @@ class Run {
 
   [[nodiscard]] io::TensorFile checked_file(const fs::path& path, const Plan& plan, const Record& record) const;
   /// Whether `--skip-existing` leaves the file as it is. Otherwise sets `note` if a file is in its place.
-  bool is_done(const io::TensorFile& file, const Record& record, std::string& note) const;
-  void compute(const Plan& plan, const DecodedImage& image, int thread, io::TensorWriter& writer, std::size_t offset);
+  bool is_done(const io::TensorFile& file, const Plan& plan, const Record& record, std::string& note) const;
+  /// Writes the parts of the tensors that belong to image `index` of `whole`.
+  void compute(const Plan& whole, std::size_t index, const DecodedImage& image, int thread, io::TensorWriter& writer);
   /// Moves the pages that fail from the list to its failures, and returns how many were skipped.
   std::size_t for_each_page(const std::vector<std::size_t>& output_bytes, const Work& work, bool warn = true);
 
@@ -94,20 +103,27 @@ io::TensorFile Run::checked_file(const fs::path& path, const Plan& plan, const R
   return file;
 }
 
-bool Run::is_done(const io::TensorFile& file, const Record& record, std::string& note) const {
+bool Run::is_done(const io::TensorFile& file, const Plan& plan, const Record& record, std::string& note) const {
   if (!command_.skip_existing || !fs::exists(file.path())) return false;
-  if (record.identifies_sources && file.is_written()) return true;
+  if (record.identifies_sources &&
+      (file.is_written() || io::TensorFile(file.path(), plan, record.without_version()).is_written())) {
+    return true;
+  }
   note = file.path().string() + " was not made from this source with these settings, so it is written again";
   return false;
 }
 
-void Run::compute(const Plan& plan, const DecodedImage& image, int thread, io::TensorWriter& writer,
-                  std::size_t offset) {
+void Run::compute(const Plan& whole, std::size_t index, const DecodedImage& image, int thread,
+                  io::TensorWriter& writer) {
+  const Plan plan = detail::part_of(whole, index);
   const ImageView view = image.view();
-  const std::span<std::byte> tensor = buffers_[thread].first(plan.output_bytes());
-  backend_.run(plan, {&view, 1}, tensor);
-  writer.write(offset, tensor);
-  if (tensor.size() > kKeptBufferBytes) buffers_[thread] = {};
+  const std::span<std::byte> output = buffers_[thread].first(plan.output_bytes());
+  backend_.run(plan, {&view, 1}, output);
+  for (std::size_t i = 0; i < plan.tensors().size(); ++i) {
+    const TensorInfo& part = plan.tensors()[i];
+    writer.write(i, whole.tensors()[i].parts[index].offset_bytes, output.subspan(part.offset_bytes, part.bytes));
+  }
+  if (output.size() > kKeptBufferBytes) buffers_[thread] = {};
 }
 
 std::size_t Run::for_each_page(const std::vector<std::size_t>& output_bytes, const Work& work, bool warn) {
@@ -167,11 +183,11 @@ std::string Run::write_folder() {
     const Record record = records_.of({&page, 1});
     io::TensorFile file = checked_file(path_of(i), plan, record);
     PageResult result;
-    result.skipped = is_done(file, record, result.note);
+    result.skipped = is_done(file, plan, record, result.note);
     if (result.skipped) return result;
     DecodedImage image = page.decode();
     auto writer = std::make_shared<io::TensorWriter>(std::move(file));
-    compute(plan, image, thread, *writer, 0);
+    compute(plan, 0, image, thread, *writer);
     const auto finish = [writer] {
       writer->finish();
       return writer;
@@ -196,18 +212,18 @@ std::string Run::write_file() {
     io::check_page_bytes(whole, command_.max_page_bytes);
     const Record record = records_.of(list_.pages);
     io::TensorFile file = checked_file(command_.output, whole, record);
-    const std::string summary = fmt::format("{}: pixel_values [{}] from {}", command_.output,
-                                            fmt::join(whole.shape(), ", "), counted(sizes.size(), "page"));
+    const std::string summary =
+        fmt::format("{}: {} from {}", command_.output, describe_tensors(whole), counted(sizes.size(), "page"));
     std::string note;
-    if (is_done(file, record, note)) return summary + ", already there";
+    if (is_done(file, whole, record, note)) return summary + ", already there";
     if (!note.empty() && first_pass) say(note);
 
     io::TensorWriter writer(std::move(file));
     std::vector<std::size_t> output_bytes;
-    for (const ImageInfo& image : whole.images()) output_bytes.push_back(image.bytes);
+    for (std::size_t i = 0; i < sizes.size(); ++i) output_bytes.push_back(detail::bytes_of_image(whole, i));
     const auto work = [&](std::size_t i, int thread) {
       DecodedImage image = list_.pages[i].decode();
-      if (!a_page_failed_) compute(detail::part_of(whole, i), image, thread, writer, whole.images()[i].offset_bytes);
+      if (!a_page_failed_) compute(whole, i, image, thread, writer);
       return PageResult{.warnings = std::move(image.warnings)};
     };
     for_each_page(output_bytes, work, first_pass);

@@ -22,9 +22,7 @@ void PreviewCommand::run(std::ostream& out) const {
   std::vector<std::byte> tensor(plan.output_bytes());
   open_backend(device).run(plan, {&view, 1}, tensor);
   write_sheet(draw_tensor(plan, 0, tensor), output);
-  const ImageInfo& info = plan.images().front();
-  out << fmt::format("{}: {} tile{} of {}x{} from {}\n", printable(output), info.tiles, info.tiles == 1 ? "" : "s",
-                     info.tile.width, info.tile.height, printable(page.name()));
+  out << fmt::format("{}: {} from {}\n", printable(output), describe_tiles(plan), printable(page.name()));
 }
 
 }  // namespace tilefeed::cli

@@ -15,6 +15,9 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
+/// The first entry of every record.
+constexpr std::string_view kVersion = R"("version":1,)";
+
 /// The same however the folder is spelled. A link to a file keeps its own name, which is the one that its user knows.
 std::string absolute_path(const fs::path& path) {
   const fs::path absolute = fs::absolute(path);
@@ -77,6 +80,8 @@ std::vector<std::string> output_names(std::span<const io::InputPage> pages) {
   return names;
 }
 
+std::string Record::without_version() const { return std::string(json).erase(1, kVersion.size()); }
+
 Records::Records(std::span<const io::InputPage> pages, const ModelOptions& model, const DecodeOptions& decode)
     : settings_(dump(settings_of(model, decode))) {
   for (const io::InputPage& page : pages) sources_.try_emplace(page.source());
@@ -127,7 +132,7 @@ Record Records::of(std::span<const io::InputPage> pages) {
   }
   const std::string only_page =
       pages.size() == 1 ? fmt::format(R"("source":{},"page":{},)", dump(entry["source"]), pages[0].number()) : "";
-  record.json = fmt::format(R"({{{}"pages":[{}],"settings":{}}})", only_page, list, settings_);
+  record.json = fmt::format(R"({{{}{}"pages":[{}],"settings":{}}})", kVersion, only_page, list, settings_);
   return record;
 }
 

@@ -19,6 +19,9 @@ std::vector<std::string> output_names(std::span<const io::InputPage> pages);
 struct Record {
   std::string json;
   bool identifies_sources = true;  ///< False if one is a pipe, whose content cannot be read again.
+
+  /// As the first release wrote it. Its records had no version, and are those of version 1.
+  [[nodiscard]] std::string without_version() const;
 };
 
 /// Makes the records of a run. Several threads may use it at once.

@@ -7,10 +7,12 @@
 #include <cmath>
 #include <cstring>
 #include <map>
+#include <utility>
 
+#include "base/error.hpp"
 #include "io/atomic_file.hpp"
-#include "plan/error.hpp"
-#include "plan/values.hpp"
+#include "program/values.hpp"
+#include "program/workload.hpp"
 
 namespace tilefeed::cli {
 namespace {
@@ -27,12 +29,21 @@ constexpr Colour kBackground{58, 96, 140};
 struct Panel {
   detail::Destination destination;
   Size size;
+  Size tile;
+  std::size_t first_element = 0;  ///< Of its work, in the output.
+  const detail::Values* values = nullptr;
 };
 
-std::vector<Panel> panels_of(const detail::ImageProgram& program) {
+void add_panels(const Plan& plan, const detail::Work& work, std::vector<Panel>& panels) {
+  const detail::ImageProgram& program = *work.program;
+  const TensorInfo& tensor = plan.tensors()[work.buffer];
+  const Panel blank{.tile = tensor.parts[work.source].tile,
+                    .first_element = (tensor.offset_bytes + work.offset_bytes) / element_bytes(plan.dtype()),
+                    .values = work.values.get()};
   std::map<std::int64_t, Panel> by_offset;
   for (const detail::Placement& placement : program.placements) {
-    if (placement.canvas >= 0) by_offset.try_emplace(placement.destination.offset, Panel{placement.destination});
+    if (placement.content != detail::Content::canvas) continue;
+    by_offset.try_emplace(placement.destination.offset, blank).first->second.destination = placement.destination;
   }
   for (const detail::Placement& placement : program.placements) {
     const auto found = by_offset.find(placement.destination.offset);
@@ -41,46 +52,46 @@ std::vector<Panel> panels_of(const detail::ImageProgram& program) {
     size = {std::max(size.width, placement.rect.x + placement.rect.width),
             std::max(size.height, placement.rect.y + placement.rect.height)};
   }
-  std::vector<Panel> panels;
   for (const auto& [offset, panel] : by_offset) panels.push_back(panel);
-  return panels;
 }
 
 int with_gaps(int position, int tile) { return position + (position / tile + 1) * kTileGap; }
 
 template <class ColourOf>
 Sheet draw(const Plan& plan, std::size_t image, const ColourOf& colour_of) {
-  const ImageInfo& info = plan.images().at(image);
-  const std::vector<Panel> panels = panels_of(*plan.data().programs[image]);
+  std::vector<Panel> panels;
+  for (const detail::Work& work : plan.workload().work) {
+    if (std::cmp_equal(work.source, image)) add_panels(plan, work, panels);
+  }
   Sheet sheet{.size = {-kPanelGap, 0}};
   for (const Panel& panel : panels) {
-    sheet.size = {sheet.size.width + kPanelGap + with_gaps(panel.size.width, info.tile.width),
-                  std::max(sheet.size.height, with_gaps(panel.size.height, info.tile.height))};
+    sheet.size = {sheet.size.width + kPanelGap + with_gaps(panel.size.width, panel.tile.width),
+                  std::max(sheet.size.height, with_gaps(panel.size.height, panel.tile.height))};
   }
   const auto width = static_cast<std::size_t>(sheet.size.width);
   sheet.rgb.resize(3 * width * sheet.size.height);
   for (std::size_t i = 0; i < sheet.rgb.size(); ++i) sheet.rgb[i] = kBackground[i % 3];
 
   int left = 0;
-  for (const auto& [to, size] : panels) {
-    const std::size_t first = info.offset_bytes / element_bytes(plan.dtype()) + to.offset;
+  for (const auto& [to, size, tile, first_element, values] : panels) {
+    const std::size_t first = first_element + to.offset;
     const std::size_t channel = to.channel_stride;
     for (int y = 0; y < size.height; ++y) {
-      std::uint8_t* row = &sheet.rgb[3 * (with_gaps(y, info.tile.height) * width + left)];
+      std::uint8_t* row = &sheet.rgb[3 * (with_gaps(y, tile.height) * width + left)];
       for (int x = 0; x < size.width; ++x) {
         const std::size_t red = first + to.y.offset(y) + to.x.offset(x);
-        const Colour colour = colour_of(Elements{red, red + channel, red + 2 * channel});
-        std::ranges::copy(colour, row + std::size_t{3} * with_gaps(x, info.tile.width));
+        const Colour colour = colour_of(*values, Elements{red, red + channel, red + 2 * channel});
+        std::ranges::copy(colour, row + std::size_t{3} * with_gaps(x, tile.width));
       }
     }
-    left += with_gaps(size.width, info.tile.width) + kPanelGap;
+    left += with_gaps(size.width, tile.width) + kPanelGap;
   }
   return sheet;
 }
 
 class Reader {
  public:
-  Reader(const Plan& plan, std::span<const std::byte> tensor) : values_(*plan.data().values), tensor_(tensor) {}
+  Reader(const detail::Values& values, std::span<const std::byte> tensor) : values_(values), tensor_(tensor) {}
 
   [[nodiscard]] std::array<std::uint32_t, 3> bits(const Elements& elements) const {
     const std::size_t bytes = element_bytes(values_.dtype);
@@ -110,15 +121,16 @@ class Reader {
 }  // namespace
 
 Sheet draw_tensor(const Plan& plan, std::size_t image, std::span<const std::byte> tensor) {
-  const Reader reader(plan, tensor);
-  return draw(plan, image, [&](const Elements& elements) { return reader.colour(elements); });
+  return draw(plan, image, [&](const detail::Values& values, const Elements& elements) {
+    return Reader(values, tensor).colour(elements);
+  });
 }
 
 Sheet draw_differences(const Plan& plan, std::size_t image, std::span<const std::byte> actual,
                        std::span<const std::byte> expected) {
-  const Reader theirs(plan, actual);
-  const Reader ours(plan, expected);
-  return draw(plan, image, [&](const Elements& elements) {
+  return draw(plan, image, [&](const detail::Values& values, const Elements& elements) {
+    const Reader theirs(values, actual);
+    const Reader ours(values, expected);
     const Colour colour = ours.colour(elements);
     if (theirs.colour(elements) != colour) return Colour{220, 0, 0};
     if (theirs.bits(elements) != ours.bits(elements)) return Colour{255, 210, 0};
@@ -138,9 +150,11 @@ void check_sheet_path(const std::filesystem::path& path, std::span<const std::st
 }
 
 void check_sheet_size(const Plan& plan, std::size_t image) {
-  const ImageInfo& info = plan.images().at(image);
-  if (1.0 * info.tiles * (info.tile.width + kTileGap) * (info.tile.height + kTileGap) > kMostPixels) {
-    detail::refuse("{} tiles of {}x{} are too large to draw", info.tiles, info.tile.width, info.tile.height);
+  for (const TensorInfo& tensor : plan.tensors()) {
+    const TensorPart& info = tensor.parts.at(image);
+    if (1.0 * info.tiles * (info.tile.width + kTileGap) * (info.tile.height + kTileGap) > kMostPixels) {
+      detail::refuse("{} tiles of {}x{} are too large to draw", info.tiles, info.tile.width, info.tile.height);
+    }
   }
 }
 

@@ -50,20 +50,22 @@ std::vector<std::byte> to_row_major(const std::vector<std::byte>& stored, const 
 
 }  // namespace
 
-StoredTensor::StoredTensor(std::string path) : path_(std::move(path)), file_(path_, std::ios::binary) {
+StoredTensor::StoredTensor(std::string path, const std::string& name, bool may_be_only)
+    : path_(std::move(path)), file_(path_, std::ios::binary) {
   if (!file_) fail(std::strerror(errno));
   const std::string start = read_text(8);
   std::uint64_t length = 0;
   std::memcpy(&length, start.data(), sizeof length);
   const bool is_npy = start.starts_with("\x93NUMPY");
   if (is_npy) {
+    if (!may_be_only) fail("it holds one tensor, but the model also gives " + name + "; save a .safetensors file");
     const std::string field = read_text(start[6] == 1 ? 2 : 4);
     length = 0;
     std::memcpy(&length, field.data(), field.size());
   }
   if (length > kMostHeaderBytes) fail(kForeign);
   try {
-    is_npy ? parse_npy(read_text(length)) : parse_safetensors(read_text(length));
+    is_npy ? parse_npy(read_text(length)) : parse_safetensors(read_text(length), name, may_be_only);
   } catch (const nlohmann::json::exception&) {
     fail(is_npy ? "its header is damaged, or describes no plain array" : kForeign);
   }
@@ -94,11 +96,12 @@ void StoredTensor::parse_npy(const std::string& header) {
   array.at("fortran_order").get_to(column_major_);
 }
 
-void StoredTensor::parse_safetensors(const std::string& header) {
+void StoredTensor::parse_safetensors(const std::string& header, const std::string& name, bool may_be_only) {
   auto tensors = nlohmann::json::parse(header);
   tensors.erase("__metadata__");
-  if (tensors.size() != 1 && !tensors.contains("pixel_values")) fail("it has no tensor named pixel_values");
-  const nlohmann::json& tensor = tensors.size() == 1 ? tensors.front() : tensors["pixel_values"];
+  const bool is_only = may_be_only && tensors.size() == 1;
+  if (!is_only && !tensors.contains(name)) fail("it has no tensor named " + name);
+  const nlohmann::json& tensor = is_only ? tensors.front() : tensors[name];
   set_dtype(tensor.at("dtype"));
   tensor.at("shape").get_to(shape_);
   file_.ignore(tensor.at("data_offsets").at(0).get<std::streamsize>());

@@ -8,12 +8,13 @@
 
 namespace tilefeed::cli {
 
-/// The array of a .npy file, or `pixel_values` (or else the only tensor) of a .safetensors file.
-/// Failures throw std::runtime_error with the cause and the path.
+/// The array of a .npy file, or the tensor `name` of a .safetensors file. If `may_be_only`, a file's only tensor is
+/// taken whatever it is called, and otherwise the file must have that name. Failures throw std::runtime_error with the
+/// cause and the path.
 class StoredTensor {
  public:
   /// Reads the header.
-  explicit StoredTensor(std::string path);
+  StoredTensor(std::string path, const std::string& name, bool may_be_only);
 
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] const std::vector<std::int64_t>& shape() const { return shape_; }
@@ -25,7 +26,7 @@ class StoredTensor {
   std::string read_text(std::uint64_t bytes);
   void set_dtype(const std::string& name);
   void parse_npy(const std::string& header);
-  void parse_safetensors(const std::string& header);
+  void parse_safetensors(const std::string& header, const std::string& name, bool may_be_only);
 
   std::string path_;
   std::ifstream file_;

@@ -10,8 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "config/classes.hpp"
-#include "plan/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -39,10 +38,32 @@ bool nests_within(const json& value, int depth) {  // NOLINT(misc-no-recursion):
   return within;
 }
 
+/// Python's `json` writes the bare words NaN, Infinity and -Infinity, which JSON does not allow. As strings they parse,
+/// so they are refused only where a number is read.
+std::string quote_non_finite(std::string_view text) {
+  constexpr std::array<std::string_view, 3> kWords{"NaN", "Infinity", "-Infinity"};
+  std::string result;
+  result.reserve(text.size());
+  for (bool in_string = false; !text.empty();) {
+    const auto starts_text = [text](std::string_view word) { return text.starts_with(word); };
+    const auto* word = in_string ? kWords.end() : std::ranges::find_if(kWords, starts_text);
+    if (word != kWords.end()) {
+      result += fmt::format(R"("{}")", *word);
+      text.remove_prefix(word->size());
+      continue;
+    }
+    const std::string_view next = text.substr(0, in_string && text[0] == '\\' ? 2 : 1);  // An escape is two bytes.
+    if (next == "\"") in_string = !in_string;
+    result += next;
+    text.remove_prefix(next.size());
+  }
+  return result;
+}
+
 Layer parse_layer(const std::string& name, std::string_view text) {
   Layer layer{name};
   try {
-    layer.values = json::parse(text);
+    layer.values = json::parse(quote_non_finite(text));
   } catch (const json::exception& error) {
     const std::string_view message = error.what();
     refuse("{}: not valid JSON in UTF-8: {}", name, message.substr(message.find(' ') + 1, 3 * kMaxShown));
@@ -111,6 +132,7 @@ struct Config::Layers {
   Layer tokenizer;
   std::map<std::string, Found> adopted;
   std::set<std::string> asked;
+  std::string assumed_processor;
 
   [[nodiscard]] Found whole_value(const std::string& key) const {
     if (overrides.values.contains(key)) return {overrides.values.at(key), &overrides};
@@ -144,13 +166,13 @@ struct Config::Layers {
   }
 };
 
-Config::Config(const Documents& documents, std::string_view overrides) : layers_(std::make_unique<Layers>()) {
+Config::Config(const ModelFiles& files, std::string_view overrides) : layers_(std::make_unique<Layers>()) {
   Layers& all = *layers_;
   all.overrides = parse_layer("the overrides", overrides);
-  all.image = parse_layer(documents.image.name, documents.image.text);
-  all.processor = parse_layer(documents.processor.name, documents.processor.text);
-  all.model = parse_layer(documents.model.name, documents.model.text);
-  all.tokenizer = parse_layer(documents.tokenizer.name, documents.tokenizer.text);
+  all.image = parse_layer(files.image.name, files.image.text);
+  all.processor = parse_layer(files.processor.name, files.processor.text);
+  all.model = parse_layer(files.model.name, files.model.text);
+  all.tokenizer = parse_layer(files.tokenizer.name, files.tokenizer.text);
   if (all.image.values.contains("image_processor") && all.processor.values.empty()) all.processor = all.image;
   if (const json nested = all.processor.values.value("image_processor", json()); nested.is_object()) {
     all.image = {all.processor.name, nested};
@@ -222,6 +244,16 @@ std::array<double, 3> Config::channels(std::string_view key) const {
   return value;
 }
 
+std::array<int, 3> Config::colour(std::string_view key) const {
+  json value = layers_->find(key).value;
+  if (value.is_number()) value = {value, 0, 0};
+  const auto is_byte = [](const json& part) { return part.is_number_integer() && part >= 0 && part <= 255; };
+  if (!value.is_array() || value.size() != 3 || !std::all_of(value.begin(), value.end(), is_byte)) {
+    reject(key, "it must be a whole number from 0 to 255, or a list of three");
+  }
+  return value;
+}
+
 SizeDict Config::size(std::string_view key, BareSize bare, int most) const {
   json value = layers_->find(key).value;
   if (value.is_number()) {
@@ -267,12 +299,14 @@ Filter Config::filter() const {
   return static_cast<Filter>(number);
 }
 
+void Config::assume_processor(std::string_view name) { layers_->assumed_processor = name; }
+
 std::string Config::processor_class() const {
   const Layers& all = *layers_;
   for (const Layer* layer : {&all.processor, &all.image, &all.tokenizer, &all.model}) {
     if (const json name = layer->values.value("processor_class", json()); name.is_string()) return name;
   }
-  return std::string(is_set("model.model_type") ? classes_of(text("model.model_type")).processor : "");
+  return all.assumed_processor;
 }
 
 const std::string& Config::name() const { return layers_->image.name; }

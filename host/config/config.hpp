@@ -9,22 +9,23 @@
 #include <string_view>
 #include <vector>
 
-#include "plan/program.hpp"
+#include "base/numbers.hpp"
+#include "tilefeed/recipe.hpp"
 
 namespace tilefeed::detail {
 
 /// JSON text, and what to call it in a message.
-struct Document {
+struct JsonFile {
   std::string name;
   std::string text = "{}";
 };
 
 /// What a model is saved as. Any part may be empty.
-struct Documents {
-  Document image;      ///< preprocessor_config.json.
-  Document processor;  ///< processor_config.json. Its `image_processor` object replaces `image`.
-  Document model;      ///< config.json.
-  Document tokenizer;  ///< tokenizer_config.json, which may be the only one to name the `processor_class`.
+struct ModelFiles {
+  JsonFile image;      ///< preprocessor_config.json.
+  JsonFile processor;  ///< processor_config.json. Its `image_processor` object replaces `image`.
+  JsonFile model;      ///< config.json.
+  JsonFile tokenizer;  ///< tokenizer_config.json, which may be the only one to name the `processor_class`.
 };
 
 /// transformers' `SizeDict`. 0 stands for a key that is absent.
@@ -47,8 +48,8 @@ enum class BareSize { square, shortest_edge };
 /// The getters throw std::invalid_argument for a value that is absent, null, of another type or out of range.
 class Config {
  public:
-  /// @throws std::invalid_argument if a document is not a JSON object.
-  Config(const Documents& documents, std::string_view overrides);
+  /// @throws std::invalid_argument if a file is not a JSON object.
+  Config(const ModelFiles& files, std::string_view overrides);
   ~Config();
   Config(const Config&) = delete;
   Config& operator=(const Config&) = delete;
@@ -70,6 +71,8 @@ class Config {
   [[nodiscard]] std::string text(std::string_view key) const;
   /// One number, or a list of three.
   [[nodiscard]] std::array<double, 3> channels(std::string_view key) const;
+  /// A list of three bytes. As in transformers, one number is the red of a colour with no green or blue.
+  [[nodiscard]] std::array<int, 3> colour(std::string_view key) const;
   /// A number, [height, width], or one of transformers' dict forms. Qwen's edges are areas, and need a higher `most`.
   [[nodiscard]] SizeDict size(std::string_view key, BareSize bare = BareSize::square, int most = kMaxSide) const;
   /// As `size`, but it must give a height and a width.
@@ -79,7 +82,9 @@ class Config {
   /// `resample`.
   [[nodiscard]] Filter filter() const;
 
-  /// The `Processor` class that the model names, or "".
+  /// Sets the `Processor` class to assume if no file names one.
+  void assume_processor(std::string_view name);
+  /// The model's `Processor` class, or "".
   [[nodiscard]] std::string processor_class() const;
 
   /// What messages call the image config.

@@ -1,15 +1,19 @@
-// From what a user calls a model to the text of its files.
+// From a model's folder or file to its JSON text.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "config/config.hpp"
 
 namespace tilefeed::detail {
 
-/// `model` is a preset's name, or else a folder or a file.
-/// @throws std::invalid_argument if it is none of them, or a file is too large.
+/// `path` is one config file, a model's folder, or a hub cache's `models--org--name` folder.
+/// @throws std::invalid_argument if a folder has no config, or a file is too large.
 /// @throws std::runtime_error if a file cannot be read.
-Documents load_documents(const std::filesystem::path& model);
+ModelFiles read_model_files(const std::filesystem::path& path);
+
+/// The folder of a hub id such as "org/name" in this machine's hub cache, if it is there. Nothing is downloaded.
+std::optional<std::filesystem::path> find_in_hub_cache(std::string_view id);
 
 }  // namespace tilefeed::detail

@@ -20,31 +20,32 @@ namespace tilefeed::detail::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 template <DType kDType>
-HWY_INLINE void look_up_line(const std::uint32_t* table, const std::uint8_t* samples, std::byte* to) {
+HWY_INLINE void look_up_line(const std::uint32_t* table, const std::uint8_t* components, std::byte* to) {
   constexpr std::size_t kElement = element_bytes(kDType);
   for (std::size_t i = 0; i < kLineBytes / kElement; ++i) {
-    std::memcpy(to + i * kElement, &table[samples[i]], kElement);  // Little-endian.
+    std::memcpy(to + i * kElement, &table[components[i]], kElement);  // Little-endian.
   }
 }
 
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 
 template <DType kDType, Formula>
-HWY_INLINE void encode_line(const Coefficients& with, const std::uint8_t* samples, std::byte* to, bool /*streaming*/) {
+HWY_INLINE void encode_line(const Coefficients& with, const std::uint8_t* components, std::byte* to,
+                            bool /*streaming*/) {
   if constexpr (kDType == DType::u8) {
-    std::memcpy(to, samples, kLineBytes);
+    std::memcpy(to, components, kLineBytes);
   } else {
-    look_up_line<kDType>(with.table, samples, to);
+    look_up_line<kDType>(with.table, components, to);
   }
 }
 
 #else
 
 template <Formula kFormula>
-HWY_INLINE auto normalize(const Coefficients& with, const std::uint8_t* samples) {
+HWY_INLINE auto normalize(const Coefficients& with, const std::uint8_t* components) {
   const hn::ScalableTag<float> d;
   const hn::Rebind<std::uint8_t, decltype(d)> bytes;
-  const auto x = hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<decltype(d)>(), hn::LoadU(bytes, samples)));
+  const auto x = hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<decltype(d)>(), hn::LoadU(bytes, components)));
   if constexpr (kFormula == Formula::affine) {
     return hn::MulAdd(x, hn::Set(d, with.scale), hn::Set(d, with.shift));
   } else {
@@ -63,17 +64,17 @@ HWY_INLINE auto normalize(const Coefficients& with, const std::uint8_t* samples)
 
 /// A vector of elements, as bytes.
 template <DType kDType, Formula kFormula>
-HWY_INLINE auto encode_vector(const Coefficients& with, const std::uint8_t* samples) {
+HWY_INLINE auto encode_vector(const Coefficients& with, const std::uint8_t* components) {
   const hn::ScalableTag<std::uint8_t> bytes;
   if constexpr (kDType == DType::u8) {
-    return hn::LoadU(bytes, samples);
+    return hn::LoadU(bytes, components);
   } else if constexpr (kDType == DType::f32) {
-    return hn::BitCast(bytes, normalize<kFormula>(with, samples));
+    return hn::BitCast(bytes, normalize<kFormula>(with, components));
   } else {
     const hn::ScalableTag<std::uint32_t> words;
     const hn::ScalableTag<std::uint16_t> halves;
-    const auto lower = normalize<kFormula>(with, samples);
-    const auto upper = normalize<kFormula>(with, samples + hn::Lanes(words));
+    const auto lower = normalize<kFormula>(with, components);
+    const auto upper = normalize<kFormula>(with, components + hn::Lanes(words));
     if constexpr (kDType == DType::f16) {
       const hn::Rebind<hwy::float16_t, decltype(words)> f16;
       const hn::Half<decltype(halves)> bits;
@@ -89,13 +90,13 @@ HWY_INLINE auto encode_vector(const Coefficients& with, const std::uint8_t* samp
 
 /// Writes kLineBytes at `to`, which must be aligned if `streaming`.
 template <DType kDType, Formula kFormula>
-HWY_INLINE void encode_line(const Coefficients& with, const std::uint8_t* samples, std::byte* to, bool streaming) {
+HWY_INLINE void encode_line(const Coefficients& with, const std::uint8_t* components, std::byte* to, bool streaming) {
   if constexpr (kFormula == Formula::table) {
-    look_up_line<kDType>(with.table, samples, to);
+    look_up_line<kDType>(with.table, components, to);
   } else {
     const hn::ScalableTag<std::uint8_t> d;
     for (std::size_t at = 0; at < kLineBytes; at += hn::Lanes(d)) {
-      const auto vector = encode_vector<kDType, kFormula>(with, samples + at / element_bytes(kDType));
+      const auto vector = encode_vector<kDType, kFormula>(with, components + at / element_bytes(kDType));
       auto* const bytes = reinterpret_cast<std::uint8_t*>(to + at);
       streaming ? hn::Stream(vector, d, bytes) : hn::StoreU(vector, d, bytes);
     }
@@ -120,14 +121,14 @@ HWY_INLINE void finish_line(LineBuffer& buffer, std::byte* end) {
 }
 
 template <DType kDType, Formula kFormula>
-void encode(const Coefficients& coefficients, const std::uint8_t* samples, int count, std::byte* to,
+void encode(const Coefficients& coefficients, const std::uint8_t* components, int count, std::byte* to,
             LineBuffer* line_buffer) {
   constexpr std::size_t kElement = element_bytes(kDType);
   const Coefficients with = coefficients;  // A copy cannot alias the output, so it stays in registers.
   std::byte* const end = to + count * kElement;
   if (line_buffer == nullptr) {
-    for (; to < end; to += kLineBytes, samples += kLineBytes / kElement)
-      encode_line<kDType, kFormula>(with, samples, to, false);
+    for (; to < end; to += kLineBytes, components += kLineBytes / kElement)
+      encode_line<kDType, kFormula>(with, components, to, false);
     return;
   }
   LineBuffer& buffer = *line_buffer;
@@ -138,18 +139,18 @@ void encode(const Coefficients& coefficients, const std::uint8_t* samples, int c
   }
   buffer.next = end;
   if (offset != 0) {
-    encode_line<kDType, kFormula>(with, samples, &buffer.bytes[offset], false);
+    encode_line<kDType, kFormula>(with, components, &buffer.bytes[offset], false);
     const std::size_t head = kLineBytes - offset;
     if (count * kElement < head) return;
     to += head;
-    samples += head / kElement;
+    components += head / kElement;
     finish_line(buffer, to);
   }
   const bool streaming = buffer.streaming;
-  for (; end - to >= kLineBytes; to += kLineBytes, samples += kLineBytes / kElement) {
-    encode_line<kDType, kFormula>(with, samples, to, streaming);
+  for (; end - to >= kLineBytes; to += kLineBytes, components += kLineBytes / kElement) {
+    encode_line<kDType, kFormula>(with, components, to, streaming);
   }
-  if (to != end) encode_line<kDType, kFormula>(with, samples, buffer.bytes.data(), false);
+  if (to != end) encode_line<kDType, kFormula>(with, components, buffer.bytes.data(), false);
 }
 
 template <DType kDType>

@@ -83,13 +83,13 @@ using Split = void (*)(const std::uint8_t* pixels, int pixel_bytes, int width, s
 /// The reverse, for three bytes a pixel. Rounds `width` up to a whole vector.
 using Join = void (*)(std::array<const std::uint8_t*, 3> planes, int width, std::uint8_t* pixels);
 /// Writes `count` elements at `to`. The last of them may stay in `buffer`. Without one, it writes up to a line more.
-using Encode = void (*)(const Coefficients& coefficients, const std::uint8_t* samples, int count, std::byte* to,
+using Encode = void (*)(const Coefficients& coefficients, const std::uint8_t* components, int count, std::byte* to,
                         LineBuffer* buffer);
 
 struct Kernels {
   std::int64_t target = 0;        ///< Highway's bit for the instruction set.
   Method method = Method::plain;  ///< Of `horizontal` and `vertical`, which are null if it is `plain`.
-  int strip_rows = 0;             ///< For `pairs`, also the samples in a line.
+  int strip_rows = 0;             ///< For `pairs`, also the components in a line.
   Split split = nullptr;
   Join join = nullptr;
   Resample horizontal = nullptr;

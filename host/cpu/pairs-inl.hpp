@@ -1,7 +1,7 @@
 // The passes for SIMD targets without 8-bit dot products. pass_table.hpp explains lines and pairs.
 //
 // Both passes share one loop, whose weights are the same in every lane. A horizontal pass gets there by transposing:
-//   vertical    a row's samples --------------------> pairs -> filter --------------> a row's samples
+//   vertical    a row's components --------------------> pairs -> filter --------------> a row's components
 //   horizontal  16 columns of a strip -> transpose -> pairs -> filter -> transpose -> 16 columns of a strip
 // Exact: the two limbs recombine to Pillow's 22-bit weight modulo 2^32, and every full sum fits in 32 bits.
 #if defined(TILEFEED_CPU_PAIRS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -59,7 +59,7 @@ HWY_INLINE Line pack_clamped(I16 a, I16 b) {
 #endif
 }
 
-/// Stores the pairs of two lines as four vectors. Of each 16 samples they hold 0, 2, 4, 6; then 1, 3, 5, 7; then the
+/// Stores the pairs of two lines as four vectors. Of each 16 components they hold 0, 2, 4, 6; then 1, 3, 5, 7; then the
 /// same of the upper eight. `filter` undoes that order for free.
 HWY_INLINE void store_pairs(Line previous, Line line, std::uint8_t* slot) {
   constexpr std::uint8_t kZero = 0x80;
@@ -77,7 +77,7 @@ HWY_INLINE void store_pairs(Line previous, Line line, std::uint8_t* slot) {
   hn::Store(hn::TableLookupBytesOr0(upper, odd), kU8, slot + 3 * kLanes);
 }
 
-/// Without this, GCC loads samples once for each limb, and keeps two copies of each sum.
+/// Without this, GCC loads components once for each limb, and keeps two copies of each sum.
 template <class Vector>
 HWY_INLINE Vector in_register(Vector vector) {
 #if HWY_ARCH_X86
@@ -94,9 +94,9 @@ struct Sums {
   I32 low0, low1, high0, high1;
 
   HWY_INLINE void add(const std::uint8_t* pairs, I16 low, I16 high) {
-    const I16 samples = in_register(hn::BitCast(kI16, hn::Load(kU8, pairs)));
-    low0 = in_register(hn::ReorderWidenMulAccumulate(kI32, samples, low, low0, low1));
-    high0 = in_register(hn::ReorderWidenMulAccumulate(kI32, samples, high, high0, high1));
+    const I16 components = in_register(hn::BitCast(kI16, hn::Load(kU8, pairs)));
+    low0 = in_register(hn::ReorderWidenMulAccumulate(kI32, components, low, low0, low1));
+    high0 = in_register(hn::ReorderWidenMulAccumulate(kI32, components, high, high0, high1));
   }
 
   [[nodiscard]] HWY_INLINE I32 total() const {

@@ -37,7 +37,7 @@ void for_each_pair(const PassTable& table, int output, Visit visit) {
 std::int16_t low_limb(std::int32_t weight) { return static_cast<std::int16_t>(weight & ((1 << kLowLimbBits) - 1)); }
 std::int16_t high_limb(std::int32_t weight) { return static_cast<std::int16_t>(weight >> kLowLimbBits); }
 
-/// For lines of `lanes` samples. Leaves the table plain if its ring would be too large.
+/// For lines of `lanes` components. Leaves the table plain if its ring would be too large.
 void add_pairs(PassTable& table, int lanes) {
   const Weights& weights = *table.weights;
   const int count = static_cast<int>(weights.begin.size());

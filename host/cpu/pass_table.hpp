@@ -1,9 +1,9 @@
 // A pass's weights in the form that the SIMD kernels read.
 //
 // quad_table.hpp has the form for 8-bit dot products. The other
-// kernels resample *lines*: vectors of samples that share their weights. A line is part of a row in a vertical
+// kernels resample *lines*: vectors of components that share their weights. A line is part of a row in a vertical
 // pass, and part of a column in a horizontal one. Input line i is widened once, together with line i - 1, into a ring
-// of *pairs* of 16-bit samples, so that one multiply-add instruction serves two taps.
+// of *pairs* of 16-bit components, so that one multiply-add instruction serves two taps.
 #pragma once
 
 #include <array>
@@ -12,14 +12,14 @@
 #include <vector>
 
 #include "cpu/quad_table.hpp"
-#include "plan/weights.hpp"
+#include "program/weights.hpp"
 
 namespace tilefeed::detail::cpu {
 
 /// Outputs computed between two refills of the ring, and the side of a transposed block.
 inline constexpr int kGroup = 16;
 
-/// Bytes of ring for each sample of a line: two 16-bit samples.
+/// Bytes of ring for each component of a line: two 16-bit components.
 inline constexpr int kPairBytes = 4;
 
 inline constexpr int kLowLimbBits = 8;
@@ -31,7 +31,7 @@ struct TapPair {
   std::array<std::int16_t, 2> high{};
 };
 
-/// The samples of a row that a vertical pass interleaves into quads at a time, so that they stay in L1.
+/// The components of a row that a vertical pass interleaves into quads at a time, so that they stay in L1.
 inline constexpr int kChunk = 512;
 inline constexpr std::ptrdiff_t kChunkQuadBytes = std::ptrdiff_t{kChunk} * kQuad;
 

@@ -12,7 +12,7 @@ Pipeline::Pipeline(const Kernels& kernels, const ImageProgram& program, Size sou
   stages_.push_back({.size = source, .strip_rows = kernels.strip_rows});
   std::vector<View> canvases;
   for (const Canvas& canvas : program.canvases) {
-    View view = canvas.parent == kSource ? View{} : canvases[canvas.parent];
+    View view = canvas.parent ? canvases[*canvas.parent] : View{};
     view.x += canvas.region.x;
     view.y += canvas.region.y;
     Size size{canvas.region.width, canvas.region.height};
@@ -23,7 +23,7 @@ Pipeline::Pipeline(const Kernels& kernels, const ImageProgram& program, Size sou
     canvases.push_back(view);
   }
   for (const Placement& placement : program.placements) {
-    if (placement.canvas < 0) {
+    if (placement.content != Content::canvas) {
       fills_.push_back(&placement);
       continue;
     }
@@ -122,7 +122,7 @@ void Pipeline::assign_rows(Band band) {
   }
 }
 
-void Pipeline::read_strip(const Samples& source) {
+void Pipeline::read_strip(const PixelLayout& source) {
   Stage& stage = stages_[0];
   const int end = std::min(stage.rows.next + stage.strip_rows, stage.rows.end);
   for (int& y = stage.rows.next; y < end; ++y) {
@@ -202,7 +202,7 @@ void Pipeline::drain(int stage, Writer& writer, std::byte* output) {
   }
 }
 
-void Pipeline::run(const Samples& source, Band band, Writer& writer, std::byte* output) {
+void Pipeline::run(const PixelLayout& source, Band band, Writer& writer, std::byte* output) {
   assign_rows(band);
   while (stages_[0].rows.next < stages_[0].rows.end) {
     read_strip(source);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cpu/writer.hpp"
-#include "plan/arguments.hpp"
+#include "program/arguments.hpp"
 
 namespace tilefeed::detail::cpu {
 
@@ -23,7 +23,7 @@ class Pipeline {
   Pipeline(const Kernels& kernels, const ImageProgram& program, Size source, int planes);
 
   /// `source` must have the size and the planes that the pipeline was made for.
-  void run(const Samples& source, Band band, Writer& writer, std::byte* output);
+  void run(const PixelLayout& source, Band band, Writer& writer, std::byte* output);
 
   [[nodiscard]] std::size_t scratch_bytes() const { return scratch_bytes_; }
 
@@ -66,7 +66,7 @@ class Pipeline {
   View add_stage(View input, Size input_size, const Pass& pass);
   void allocate();
   void assign_rows(Band band);
-  void read_strip(const Samples& source);
+  void read_strip(const PixelLayout& source);
   /// Computes the stage's next strip; false if its input does not reach that far yet.
   bool compute_strip(Stage& stage);
   void write_rows(Sink& sink, Writer& writer, std::byte* output);

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kHalf = 1 << (kWeightBits - 1);
 
-std::uint8_t to_sample(int sum) { return static_cast<std::uint8_t>(std::clamp(sum >> kWeightBits, 0, 255)); }
+std::uint8_t to_component(int sum) { return static_cast<std::uint8_t>(std::clamp(sum >> kWeightBits, 0, 255)); }
 
 }  // namespace
 
@@ -33,7 +33,7 @@ void resample_horizontally_plainly(const PassJob& job) {
       for (int tap = 0; tap < count; ++tap) {
         for (int i = 0; i < 4; ++i) sums[i] += taps[tap] * in[i][tap];
       }
-      for (int i = 0; i < 4; ++i) job.out[row(i)][x] = to_sample(sums[i]);
+      for (int i = 0; i < 4; ++i) job.out[row(i)][x] = to_component(sums[i]);
     }
   }
 }
@@ -51,7 +51,7 @@ void resample_vertically_plainly(const PassJob& job) {
       for (int tap = 0; tap < count; ++tap) {
         for (int i = 0; i < kLineBytes; ++i) sums[i] += taps[tap] * in[tap][x + i];
       }
-      std::ranges::transform(sums, job.out[row] + x, to_sample);
+      std::ranges::transform(sums, job.out[row] + x, to_component);
     }
   }
 }

@@ -1,4 +1,4 @@
-// A pass's weights for CPUs with 8-bit dot products, whose 32-bit lanes each weigh a *quad* of four samples.
+// A pass's weights for CPUs with 8-bit dot products, whose 32-bit lanes each weigh a *quad* of four components.
 // A weight is three signed bytes, its *limbs*: `low + middle * 2^8 + high * 2^16`.
 #pragma once
 
@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "plan/weights.hpp"
+#include "program/weights.hpp"
 
 namespace tilefeed::detail::cpu {
 

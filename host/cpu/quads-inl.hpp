@@ -25,15 +25,15 @@ constexpr hn::Full512<std::int32_t> kI32;
 using Bytes = hn::Vec512<std::uint8_t>;
 using Sums = hn::Vec512<std::int32_t>;
 
-/// As many sums as pack into one vector of samples.
+/// As many sums as pack into one vector of components.
 using FourSums = std::array<Sums, 4>;
 
 constexpr int kStripRows = 16;
 
 /// Adds each lane's four products. Highway 1.0.3 has no such operation, nor enables the intrinsic.
 /// `volatile` keeps independent sums interleaved as they are written.
-HWY_INLINE Sums dot(Sums sums, Bytes samples, Bytes limbs) {
-  asm volatile("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(samples.raw), "v"(limbs.raw));
+HWY_INLINE Sums dot(Sums sums, Bytes components, Bytes limbs) {
+  asm volatile("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(components.raw), "v"(limbs.raw));
   return sums;
 }
 
@@ -43,7 +43,7 @@ HWY_INLINE Bytes permute(Bytes bytes, Bytes indices) {
 
 HWY_INLINE Sums rounding() { return hn::Set(kI32, 1 << (kWeightBits - 1)); }
 
-/// Takes sums in units of the high limb. Each 16 bytes of the result are 4 samples from each of them.
+/// Takes sums in units of the high limb. Each 16 bytes of the result are 4 components from each of them.
 HWY_INLINE Bytes pack(const FourSums& sums) {
   constexpr int kShift = kWeightBits - 16;
   return Bytes{_mm512_packus_epi16(_mm512_srai_epi16(_mm512_packs_epi32(sums[0].raw, sums[1].raw), kShift),
@@ -55,16 +55,16 @@ template <int kQuads>
 struct ShortFilter {
   std::array<Bytes, std::size_t{kQuads} * kLimbs> limbs;
 
-  /// `quad(i, q)` is quad q of the samples for sum i.
+  /// `quad(i, q)` is quad q of the components for sum i.
   template <class Quad>
   HWY_INLINE FourSums operator()(Quad quad) const {
     FourSums sums;
-    std::array<std::array<Bytes, kQuads>, 4> samples;
+    std::array<std::array<Bytes, kQuads>, 4> components;
     HWY_UNROLL(4)
     for (int i = 0; i < 4; ++i) {
       sums[i] = rounding();
       HWY_UNROLL(4)
-      for (int q = 0; q < kQuads; ++q) samples[i][q] = quad(i, q);
+      for (int q = 0; q < kQuads; ++q) components[i][q] = quad(i, q);
     }
     HWY_UNROLL(3)
     for (int limb = 0; limb < kLimbs; ++limb) {
@@ -73,7 +73,7 @@ struct ShortFilter {
         HWY_UNROLL(4)
         for (int i = 0; i < 4; ++i) {
           if (limb > 0 && q == 0) sums[i] = hn::ShiftRight<8>(sums[i]);
-          sums[i] = dot(sums[i], samples[i][q], limbs[q * kLimbs + limb]);
+          sums[i] = dot(sums[i], components[i][q], limbs[q * kLimbs + limb]);
         }
       }
     }
@@ -93,10 +93,10 @@ HWY_INLINE FourSums long_filter(int quads, Quad quad, Limb limb) {
     const std::array limbs{limb(q * kLimbs), limb(q * kLimbs + 1), limb(q * kLimbs + 2)};
     HWY_UNROLL(4)
     for (int i = 0; i < 4; ++i) {
-      const Bytes samples = quad(i, q);
-      low[i] = dot(low[i], samples, limbs[0]);
-      middle[i] = dot(middle[i], samples, limbs[1]);
-      high[i] = dot(high[i], samples, limbs[2]);
+      const Bytes components = quad(i, q);
+      low[i] = dot(low[i], components, limbs[0]);
+      middle[i] = dot(middle[i], components, limbs[1]);
+      high[i] = dot(high[i], components, limbs[2]);
     }
   } while (++q < quads);
   HWY_UNROLL(4)
@@ -122,7 +122,7 @@ struct Strip {
     }
   }
 
-  /// Stores 16 packed samples in each of four rows.
+  /// Stores 16 packed components in each of four rows.
   HWY_INLINE void store(Bytes packed, int row, std::ptrdiff_t x) const {
     alignas(kWindow) static constexpr std::array kByRow{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
     const Sums rows = hn::TableLookupLanes(hn::BitCast(kI32, packed), hn::SetTableIndices(kI32, kByRow.data()));
@@ -226,7 +226,7 @@ inline void horizontal(const PassJob& job) {
   }
 }
 
-/// Interleaves `width` samples of four rows into quads, in the order that `pack` undoes.
+/// Interleaves `width` components of four rows into quads, in the order that `pack` undoes.
 HWY_INLINE void interleave(std::array<const std::uint8_t*, kQuad> rows, std::ptrdiff_t width, std::uint8_t* to) {
   const hn::Full512<std::uint16_t> d;
   for (std::ptrdiff_t x = 0; x < width; x += kWindow) {

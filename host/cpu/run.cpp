@@ -5,16 +5,19 @@
 #include <cmath>
 #include <future>
 #include <optional>
+#include <tuple>
+#include <utility>
 
-#include "cpu/system.hpp"
+#include "base/system.hpp"
+#include "program/repack.hpp"
 #include "tilefeed/cpu.hpp"
 
 namespace tilefeed {
 namespace detail::cpu {
 namespace {
 
-/// Samples read and written that repay a thread and its tables: about a quarter of a millisecond.
-constexpr double kMinTaskSamples = 400'000;
+/// Components read and written that repay a thread and its tables: about a quarter of a millisecond.
+constexpr double kMinTaskComponents = 400'000;
 
 /// In a batch, smaller tasks even out the threads' finishing times.
 constexpr int kBatchTasksPerThread = 4;
@@ -22,46 +25,53 @@ constexpr int kBatchTasksPerThread = 4;
 /// A smaller output may still be in cache when the caller reads it.
 constexpr std::size_t kMinStreamingBytes = std::size_t{4} << 20;
 
-double samples_moved(const PlanData& plan, const ImageInfo& image) {
-  return static_cast<double>(image.source.width) * image.source.height * plan.channels +
-         static_cast<double>(image.bytes) / static_cast<double>(element_bytes(plan.values->dtype));
+double components_moved(const Workload& workload, const Work& work) {
+  const Size source = workload.sources[work.source];
+  return static_cast<double>(source.width) * source.height * workload.channels +
+         static_cast<double>(work.bytes) / static_cast<double>(element_bytes(workload.dtype));
 }
 
 }  // namespace
 
-Schedule make_schedule(const PlanData& plan, int threads) {
+Schedule make_schedule(const Workload& workload, int threads) {
   double total = 0;
-  for (const ImageInfo& image : plan.images) total += samples_moved(plan, image);
-  Schedule schedule{.threads = static_cast<int>(std::clamp<double>(total / kMinTaskSamples, 1, threads)),
-                    .streaming = plan.output_bytes >= kMinStreamingBytes};
-  const int tasks_per_thread = plan.images.size() > 1 ? kBatchTasksPerThread : 1;
-  const double task_samples = std::max(total / schedule.threads / tasks_per_thread, kMinTaskSamples);
-  for (std::size_t image = 0; image < plan.images.size(); ++image) {
-    const auto wanted = static_cast<int>(std::lround(samples_moved(plan, plan.images[image]) / task_samples));
+  for (const Work& work : workload.work) total += components_moved(workload, work);
+  Schedule schedule{.threads = static_cast<int>(std::clamp<double>(total / kMinTaskComponents, 1, threads)),
+                    .streaming = workload.output_bytes() >= kMinStreamingBytes};
+  const int tasks_per_thread = workload.work.size() > 1 ? kBatchTasksPerThread : 1;
+  const double task_components = std::max(total / schedule.threads / tasks_per_thread, kMinTaskComponents);
+  for (std::size_t i = 0; i < workload.work.size(); ++i) {
+    const auto wanted = static_cast<int>(std::lround(components_moved(workload, workload.work[i]) / task_components));
     const int bands = std::clamp(wanted, 1, schedule.threads);
-    for (int band = 0; band < bands; ++band) schedule.tasks.push_back({image, {band, bands}});
+    for (int band = 0; band < bands; ++band) schedule.tasks.push_back({i, {band, bands}});
   }
   schedule.threads = static_cast<int>(std::min<std::size_t>(schedule.threads, schedule.tasks.size()));
   return schedule;
 }
 
-void run_schedule(const Schedule& schedule, const PlanData& plan, std::span<const ImageView> images,
-                  std::span<std::byte> output) {
+void run_schedule(const Schedule& schedule, const Workload& workload, std::span<const ImageView> images,
+                  Buffers buffers) {
   const Kernels kernels = best_kernels();
   std::atomic<std::size_t> next_task = 0;
   const auto work = [&] {
-    Writer writer(kernels, plan, schedule.streaming);
+    // Both are slow to make, so a thread keeps them for as long as its tasks allow.
+    std::optional<Writer> writer;
+    const Values* writer_values = nullptr;
     std::optional<Pipeline> pipeline;
-    std::pair<const ImageProgram*, int> made_for{};
+    std::tuple<const ImageProgram*, int, Size> pipeline_key{};
     for (std::size_t i = next_task++; i < schedule.tasks.size(); i = next_task++) {
-      const auto [image, band] = schedule.tasks[i];
-      const Samples source = samples_of(images[image]);
-      const std::pair needed{plan.programs[image].get(), source.planes};
-      if (!pipeline || made_for != needed) pipeline.emplace(kernels, *needed.first, images[image].size, source.planes);
-      made_for = needed;
-      pipeline->run(source, band, writer, output.data() + plan.images[image].offset_bytes);
+      const Work& piece = workload.work[schedule.tasks[i].work];
+      if (std::exchange(writer_values, piece.values.get()) != piece.values.get()) {
+        if (writer) writer->finish();
+        writer.emplace(kernels, *piece.values, workload.channels, schedule.streaming);
+      }
+      const ImageView& image = images[piece.source];
+      const PixelLayout source = layout_of(image);
+      const std::tuple key{piece.program.get(), source.planes, image.size};
+      if (std::exchange(pipeline_key, key) != key) pipeline.emplace(kernels, *piece.program, image.size, source.planes);
+      pipeline->run(source, schedule.tasks[i].band, *writer, destination_of(piece, buffers));
     }
-    writer.finish();
+    if (writer) writer->finish();
   };
   // No thread outlives the call, even if it throws, so there is no pool for a `fork` to break.
   std::vector<std::future<void>> helpers;
@@ -73,14 +83,22 @@ void run_schedule(const Schedule& schedule, const PlanData& plan, std::span<cons
   for (std::future<void>& helper : helpers) helper.get();
 }
 
+void run_workload(const Workload& workload, std::span<const StridedImage> images, Buffers buffers, int threads) {
+  check_threads(threads);
+  check_host_arguments(workload, images, buffers);
+  const Schedule schedule = make_schedule(workload, threads != 0 ? threads : usable_cpus());
+  for (std::size_t i = 0; i < buffers.size(); ++i) prepare_fresh_memory(buffers[i].first(workload.buffers[i].bytes));
+  run_schedule(schedule, workload, HostViews(workload, images).views(), buffers);
+}
+
 }  // namespace detail::cpu
 
+void run_cpu_to_buffers(const Plan& plan, std::span<const ImageView> images, Outputs outputs, int threads) {
+  detail::cpu::run_workload(plan.workload(), detail::checked_images(plan.workload(), images), outputs, threads);
+}
+
 void run_cpu(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output, int threads) {
-  detail::check_threads(threads);
-  detail::check_host_arguments(plan.data(), images, output);
-  const auto schedule = detail::cpu::make_schedule(plan.data(), threads != 0 ? threads : detail::cpu::usable_cpus());
-  detail::cpu::prepare_fresh_memory(output.first(plan.output_bytes()));
-  detail::cpu::run_schedule(schedule, plan.data(), images, output);
+  run_cpu_to_buffers(plan, images, detail::split_output(plan.workload(), output), threads);
 }
 
 }  // namespace tilefeed

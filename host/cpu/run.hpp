@@ -9,7 +9,7 @@
 namespace tilefeed::detail::cpu {
 
 struct Task {
-  std::size_t image = 0;
+  std::size_t work = 0;  ///< Its index in the workload.
   Band band;
 };
 
@@ -20,10 +20,13 @@ struct Schedule {
 };
 
 /// Uses fewer than `threads` threads where the work would not repay starting them.
-Schedule make_schedule(const PlanData& plan, int threads);
+Schedule make_schedule(const Workload& workload, int threads);
 
 /// The arguments must have been checked.
-void run_schedule(const Schedule& schedule, const PlanData& plan, std::span<const ImageView> images,
-                  std::span<std::byte> output);
+void run_schedule(const Schedule& schedule, const Workload& workload, std::span<const ImageView> images,
+                  Buffers buffers);
+
+/// `run_cpu`, for images with any strides.
+void run_workload(const Workload& workload, std::span<const StridedImage> images, Buffers buffers, int threads);
 
 }  // namespace tilefeed::detail::cpu

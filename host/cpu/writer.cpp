@@ -12,12 +12,12 @@ namespace {
 constexpr std::array<std::uint32_t, 256> kZeroTable{};
 
 bool equals_table(const Encoder& encoder, std::size_t element) {
-  std::array<std::uint8_t, 256 + kLineBytes> samples{};
-  std::iota(samples.begin(), samples.begin() + 256, 0);
+  std::array<std::uint8_t, 256 + kLineBytes> components{};
+  std::iota(components.begin(), components.begin() + 256, 0);
   std::array<std::uint32_t, 256> words{};
   const auto output = std::as_writable_bytes(std::span(words));
   LineBuffer buffer;
-  encoder.encode(encoder.coefficients, samples.data(), 256, output.data(), &buffer);
+  encoder.encode(encoder.coefficients, components.data(), 256, output.data(), &buffer);
   buffer.flush();
   for (std::size_t i = 0; i < 256; ++i) {
     if (std::memcmp(&output[i * element], &encoder.coefficients.table[i], element) != 0) return false;
@@ -27,10 +27,10 @@ bool equals_table(const Encoder& encoder, std::size_t element) {
 
 /// For destinations whose neighbours in a row are not neighbours in memory.
 template <class Element>
-void scatter(const std::uint32_t* table, const std::uint8_t* samples, int count, std::byte* to,
+void scatter(const std::uint32_t* table, const std::uint8_t* components, int count, std::byte* to,
              std::int64_t stride_bytes) {
   for (int i = 0; i < count; ++i) {
-    const auto bits = static_cast<Element>(table[samples[i]]);
+    const auto bits = static_cast<Element>(table[components[i]]);
     std::memcpy(to + i * stride_bytes, &bits, sizeof bits);
   }
 }
@@ -71,16 +71,16 @@ int rows_per_block(const Destination& destination) {
   return destination.y.inner <= kMaxWriteRows ? destination.y.inner : 1;
 }
 
-Writer::Writer(const Kernels& kernels, const PlanData& plan, bool streaming)
+Writer::Writer(const Kernels& kernels, const Values& values, int channels, bool streaming)
     : buffer_{.streaming = streaming},
-      zeros_{Formula::affine, kernels.encoder(plan.values->dtype, Formula::affine), {.table = kZeroTable.data()}},
+      zeros_{Formula::affine, kernels.encoder(values.dtype, Formula::affine), {.table = kZeroTable.data()}},
       copy_(kernels.encoder(DType::u8, Formula::affine)),
-      channels_(plan.channels),
-      element_bytes_(static_cast<std::int64_t>(element_bytes(plan.values->dtype))) {
+      channels_(channels),
+      element_bytes_(static_cast<std::int64_t>(element_bytes(values.dtype))) {
   for (int channel = 0; channel < channels_; ++channel) {
-    encoders_[channel] = choose_encoder(kernels, *plan.values, channel);
+    encoders_[channel] = choose_encoder(kernels, values, channel);
   }
-  const ValueTable& table = plan.values->table;
+  const ValueTable& table = values.table;
   if (channels_ == 3 && table[0] == table[1] && table[0] == table[2]) join_ = kernels.join;
 }
 
@@ -97,14 +97,14 @@ void Writer::write(const Placement& placement, int first, int count, const Chann
       const std::int64_t corner = row_offset + to.x.offset(rect.x + x);
       if (pixels && join_ != nullptr) {
         for (int i = 0; i < height; ++i) {
-          write_pixels(placement.canvas == kFillZero ? zeros_ : encoders_[0],
+          write_pixels(placement.content == Content::zero ? zeros_ : encoders_[0],
                        {rows[0][row + i] + x, rows[1][row + i] + x, rows[2][row + i] + x}, width,
                        output + (corner + i * to.y.inner_stride) * element_bytes_);
         }
         continue;
       }
       for (int channel = 0; channel < channels_; ++channel) {
-        write_block(placement.canvas == kFillZero ? zeros_ : encoders_[channel], to,
+        write_block(placement.content == Content::zero ? zeros_ : encoders_[channel], to,
                     std::span(rows[channel]).subspan(row, height), x, width,
                     output + (corner + channel * to.channel_stride) * element_bytes_);
       }
@@ -176,7 +176,7 @@ void Writer::fill(const Placement& placement, int first, int count, std::byte* o
   std::array<std::vector<std::uint8_t>, 3> colours;
   ChannelRows rows{};
   for (int channel = 0; channel < channels_; ++channel) {
-    const int colour = placement.canvas == kFillColour ? placement.colour[channel] : 0;
+    const int colour = placement.content == Content::colour ? placement.colour[channel] : 0;
     colours[channel].assign(placement.rect.width + kLineBytes, static_cast<std::uint8_t>(colour));
     rows[channel].fill(colours[channel].data());
   }

@@ -28,7 +28,7 @@ int rows_per_block(const Destination& destination);
 /// Writes one thread's share of the output.
 class Writer {
  public:
-  Writer(const Kernels& kernels, const PlanData& plan, bool streaming);
+  Writer(const Kernels& kernels, const Values& values, int channels, bool streaming);
 
   /// Writes the placement's rows [first, first + count) into `output`, which is its image's.
   void write(const Placement& placement, int first, int count, const ChannelRows& rows, std::byte* output);
@@ -43,7 +43,7 @@ class Writer {
   void write_block(const Encoder& encoder, const Destination& to, std::span<const std::uint8_t* const> rows, int x,
                    int width, std::byte* corner);
 
-  /// Encodes `count` gathered samples for `to`, and holds them back while runs follow each other in the output.
+  /// Encodes `count` gathered components for `to`, and holds them back while runs follow each other in the output.
   void stage(const Encoder& encoder, int count, std::byte* to);
   void write_staged();
 

@@ -3,6 +3,7 @@ set(tilefeed_find_mode REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/codecs.cmake)
 find_package(nlohmann_json 3 REQUIRED)
 
+tilefeed_folder(io host/io plan cuda)
 add_library(tilefeed_io
   atomic_file.cpp
   batches/batch_stream.cpp
@@ -32,6 +33,6 @@ add_library(tilefeed_io
 add_library(tilefeed::io ALIAS tilefeed_io)
 target_link_libraries(tilefeed_io
   PUBLIC tilefeed
-  PRIVATE $<BUILD_INTERFACE:tilefeed_internal> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+  PRIVATE $<BUILD_INTERFACE:tilefeed_io_headers> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
           fmt::fmt Threads::Threads ${tilefeed_codecs})
 set_target_properties(tilefeed_io PROPERTIES EXPORT_NAME io POSITION_INDEPENDENT_CODE ON)

@@ -25,6 +25,10 @@ const char* descriptor(DType dtype) {
 }  // namespace
 
 Envelope npy_envelope(const Plan& plan, const std::string& record) {
+  if (plan.tensors().size() > 1) {
+    throw std::invalid_argument(fmt::format(
+        "a .npy file holds one tensor, so {} would be lost; write a .safetensors file", plan.tensors()[1].name));
+  }
   constexpr std::string_view kMagic{"\x93NUMPY\x01\x00", 8};
   constexpr std::size_t kAlignment = 64;
   std::string header =

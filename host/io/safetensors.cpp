@@ -41,7 +41,8 @@ Envelope safetensors_envelope(const Plan& plan, const std::string& record) {
     offset += bytes;
   };
   for (const SideOutput& side : envelope.before) describe(side.name, dtype_name(side.type), side.shape, side.bytes());
-  describe("pixel_values", dtype_name(plan.dtype()), plan.shape(), plan.output_bytes());
+  for (const TensorInfo& tensor : plan.tensors())
+    describe(tensor.name, dtype_name(tensor.dtype), tensor.shape, tensor.bytes);
   for (const SideOutput& side : envelope.after) describe(side.name, dtype_name(side.type), side.shape, side.bytes());
 
   // Metadata holds only strings.

@@ -11,7 +11,7 @@ namespace tilefeed::io {
 
 static_assert(std::endian::native == std::endian::little, "tensor files hold memory as it is, marked little-endian");
 
-/// A file is the header, `before`, the plan's output, and `after`.
+/// A file is the header, `before`, the plan's tensors with no gaps, and `after`.
 struct Envelope {
   std::string header;
   std::vector<SideOutput> before;
@@ -24,7 +24,7 @@ struct Envelope {
 Envelope safetensors_envelope(const Plan& plan, const std::string& record);
 
 /// Format 1.0, which holds one tensor.
-/// @throws std::invalid_argument for bf16, which NumPy lacks.
+/// @throws std::invalid_argument for bf16, which NumPy lacks, and for a plan of several tensors.
 Envelope npy_envelope(const Plan& plan, const std::string& record);
 
 }  // namespace tilefeed::io

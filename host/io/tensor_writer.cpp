@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "plan/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefeed::io {
 namespace {
@@ -52,9 +52,13 @@ bool holds(const std::filesystem::path& path, const std::string& start, std::siz
 TensorFile::TensorFile(std::filesystem::path path, const Plan& plan, const std::string& record)
     : path_(std::move(path)),
       envelope_(envelope_for(path_, plan, record)),
-      output_offset_(envelope_.header.size() + bytes_of(envelope_.before)),
-      output_bytes_(plan.output_bytes()),
-      bytes_(output_offset_ + output_bytes_ + bytes_of(envelope_.after)) {}
+      output_offset_(envelope_.header.size() + bytes_of(envelope_.before)) {
+  for (const TensorInfo& tensor : plan.tensors()) {
+    tensor_offsets_.push_back(output_bytes_);
+    output_bytes_ += tensor.bytes;
+  }
+  bytes_ = output_offset_ + output_bytes_ + bytes_of(envelope_.after);
+}
 
 bool TensorFile::is_written() const {
   const std::string& companion = envelope_.companion;
@@ -68,8 +72,8 @@ TensorWriter::TensorWriter(TensorFile file) : layout_(std::move(file)), file_(la
   companion_.emplace(layout_.companion_path()).write(std::as_bytes(std::span(layout_.envelope_.companion)));
 }
 
-void TensorWriter::write(std::size_t offset, std::span<const std::byte> bytes) {
-  file_.write_at(layout_.output_offset_ + offset, bytes);
+void TensorWriter::write(std::size_t tensor, std::size_t offset, std::span<const std::byte> bytes) {
+  file_.write_at(layout_.output_offset_ + layout_.tensor_offsets_.at(tensor) + offset, bytes);
   written_bytes_ += bytes.size();
 }
 

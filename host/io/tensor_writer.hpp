@@ -32,8 +32,9 @@ class TensorFile {
   std::filesystem::path path_;
   Envelope envelope_;
   std::size_t output_offset_;
-  std::size_t output_bytes_;
-  std::size_t bytes_;
+  std::vector<std::size_t> tensor_offsets_;  ///< From `output_offset_`.
+  std::size_t output_bytes_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 /// Writes a plan's output to a tensor file piece by piece, so that it need never be in memory at once.
@@ -42,8 +43,8 @@ class TensorWriter {
  public:
   explicit TensorWriter(TensorFile file);
 
-  /// Bytes of `pixel_values`, in any order. Several threads may call it at once.
-  void write(std::size_t offset, std::span<const std::byte> bytes);
+  /// Bytes of the plan's tensor number `tensor`, in any order. Several threads may call it at once.
+  void write(std::size_t tensor, std::size_t offset, std::span<const std::byte> bytes);
   /// Writes the rest, and waits for the disk. That is the slow part of `commit`, which does it if need be.
   /// @throws std::logic_error unless as many bytes were written as the plan's output has.
   void finish();

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "plan/error.hpp"
+#include "base/error.hpp"
 #include "plan/layout.hpp"
 
 namespace tilefeed::detail {
@@ -13,6 +13,8 @@ namespace {
 
 /// Far above any memory, and low enough that no offset overflows.
 constexpr double kMaxOutputBytes = 0x1p62;
+/// Enough for any vector load, and what cudaMalloc gives.
+constexpr std::size_t kTensorAlignment = 256;
 /// A mask has a value for each tile, and the number of tiles can be the square of the number of images.
 constexpr std::int64_t kMaxPaddedTiles = std::int64_t{1} << 24;
 
@@ -21,16 +23,16 @@ using Geometries = std::map<std::pair<int, int>, Geometry>;
 
 std::int64_t count_tiles(const Geometry& geometry) {
   std::int64_t tiles = 0;
-  for (const Frame& frame : geometry.frames) tiles += std::int64_t{frame.rows} * frame.cols;
+  for (const Grid& grid : geometry.grids) tiles += std::int64_t{grid.rows} * grid.cols;
   return tiles;
 }
 
 /// @throws std::invalid_argument if the size is out of range, or the family or the order refuses it.
-Geometry checked_geometry(const RecipeData& recipe, Size size, const TileOrder& order) {
+Geometry checked_geometry(const TensorRule& rule, Match match, Size size, const TileOrder& order) {
   if (std::min(size.width, size.height) < 1 || std::max(size.width, size.height) > kMaxSide) {
     refuse("each side must be from 1 to {}", kMaxSide);
   }
-  Geometry geometry = recipe.family->geometry(size, recipe.match);
+  Geometry geometry = rule.geometry(size, match);
   if (const std::int64_t tiles = count_tiles(geometry); tiles > std::numeric_limits<int>::max()) {
     refuse("it would have {} tiles; the most is {}", tiles, std::numeric_limits<int>::max());
   }
@@ -38,7 +40,7 @@ Geometry checked_geometry(const RecipeData& recipe, Size size, const TileOrder& 
   return geometry;
 }
 
-/// One image's part of the output.
+/// One image's part of a tensor.
 struct Part {
   Size source;
   Geometry* geometry = nullptr;   ///< Shared by the images of one size.
@@ -50,13 +52,13 @@ struct Part {
   [[nodiscard]] int tiles() const { return static_cast<int>(count_tiles(*geometry)); }
 };
 
-std::vector<Part> make_parts(const RecipeData& recipe, std::span<const Size> sizes, const TileOrder& order,
+std::vector<Part> make_parts(const TensorRule& rule, Match match, std::span<const Size> sizes, const TileOrder& order,
                              Geometries& geometries) {
   std::vector<Part> parts;
   for (const Size size : sizes) {
     const auto [entry, is_new] = geometries.try_emplace({size.width, size.height});
     try {
-      if (is_new) entry->second = checked_geometry(recipe, size, order);
+      if (is_new) entry->second = checked_geometry(rule, match, size, order);
     } catch (const std::invalid_argument& error) {
       refuse("image {} ({}x{}): {}", parts.size(), size.width, size.height, error.what());
     }
@@ -149,7 +151,7 @@ Shape pad_to_largest_tile(std::span<Part> parts, const TileOrder& order) {
   for (const Part& part : parts) {
     if (part.tile() == largest) continue;
     part.geometry->tile = largest;
-    for (Frame& frame : part.geometry->frames) frame.fill = kFillZero;
+    for (Grid& grid : part.geometry->grids) grid.fill = Content::zero;
   }
   return shape_of_tiles({count_tiles(parts)}, parts, order);
 }
@@ -198,7 +200,7 @@ std::shared_ptr<const ImageProgram> make_program(const Part& part, const TileOrd
   program->canvases = part.geometry->canvases;
   const std::int64_t tile = tile_elements(part.tile(), order);
   const std::int64_t end = (part.tiles_before + part.tiles()) * tile;
-  place_frames(program->placements, *part.geometry, order, part.tiles_before * tile);
+  place_grids(program->placements, *part.geometry, order, part.tiles_before * tile);
   place_zeros(program->placements, part.tile(), part.tiles_before, order, 0);
   place_zeros(program->placements, part.tile(), part.tiles_after, order, end);
   if (order.patch != 0) place_zeros(program->placements, {order.patch, order.patch}, part.patches_after, order, end);
@@ -206,59 +208,111 @@ std::shared_ptr<const ImageProgram> make_program(const Part& part, const TileOrd
   return program;
 }
 
-}  // namespace
+/// Gives `tensor` its place after the plan's other tensors.
+void append_tensor(PlanData& plan, TensorInfo tensor) {
+  tensor.offset_bytes = plan.tensors.empty() ? 0 : round_up(plan.workload.output_bytes(), kTensorAlignment);
+  plan.workload.buffers.push_back({tensor.offset_bytes, tensor.bytes});
+  plan.tensors.push_back(std::move(tensor));
+}
 
-Plan plan_batch(const Recipe& recipe, std::span<const Size> sizes, const TileOrder& order, const PlanOptions& options) {
-  if (sizes.empty()) refuse("the batch is empty; a plan needs at least one image");
-  check_samples(options.images_per_sample, std::ssize(sizes));
-  const RecipeData& settings = recipe.data();
-  PlanData plan{.recipe = recipe,
-                .values = settings.values.at(static_cast<std::size_t>(options.dtype)),
-                .channels = order.channels,
-                .padded = options.padded};
+ImageInfo describe_image(const Part& part, const TensorPart& placed) {
+  const Geometry& geometry = *part.geometry;
+  return {.source = part.source,
+          .resized = geometry.resized,
+          .tile = placed.tile,
+          .rows = geometry.rows,
+          .cols = geometry.cols,
+          .tiles = placed.tiles,
+          .tokens = geometry.tokens,
+          .tile_offset = placed.tile_offset,
+          .offset_bytes = placed.offset_bytes,
+          .bytes = placed.bytes};
+}
 
+/// Adds the tensor and the work that fills it, unless it would be empty.
+void plan_tensor(PlanData& plan, const TensorRule& rule, const TileOrder& order, const PlanOptions& options) {
   Geometries geometries;
-  std::vector<Part> parts = make_parts(settings, sizes, order, geometries);
+  std::vector<Part> parts = make_parts(rule, plan.recipe.data().match, plan.workload.sources, order, geometries);
   check_output_size(parts, order, options.dtype);
-  plan.shape = options.padded ? pad(parts, settings.batching, order, options)
-                              : packed_shape(parts, order, settings.batching.ragged);
+  TensorInfo tensor{.name = rule.name, .dtype = options.dtype};
+  tensor.shape =
+      options.padded ? pad(parts, rule.batching, order, options) : packed_shape(parts, order, rule.batching.ragged);
   if (options.padded) check_output_size(parts, order, options.dtype);
 
   std::map<std::tuple<const Geometry*, std::int64_t, std::int64_t>, std::shared_ptr<const ImageProgram>> programs;
   std::int64_t tiles = 0;
   for (const Part& part : parts) {
-    const Geometry& geometry = *part.geometry;
-    const ImageInfo& info =
-        plan.images.emplace_back(ImageInfo{.source = part.source,
-                                           .resized = geometry.resized,
-                                           .tile = geometry.tile,
-                                           .rows = geometry.rows,
-                                           .cols = geometry.cols,
-                                           .tiles = part.tiles(),
-                                           .tokens = geometry.tokens,
-                                           .tile_offset = tiles + part.tiles_before,
-                                           .offset_bytes = plan.output_bytes,
-                                           .bytes = elements_of(part, order) * element_bytes(options.dtype)});
-    tiles = info.tile_offset + info.tiles + part.tiles_after;
-    plan.output_bytes += info.bytes;
-    std::shared_ptr<const ImageProgram>& program = programs[{&geometry, part.tiles_before, part.tiles_after}];
+    const auto source = static_cast<int>(tensor.parts.size());
+    const TensorPart& placed =
+        tensor.parts.emplace_back(TensorPart{.tile = part.tile(),
+                                             .tiles = part.tiles(),
+                                             .tile_offset = tiles + part.tiles_before,
+                                             .offset_bytes = tensor.bytes,
+                                             .bytes = elements_of(part, order) * element_bytes(options.dtype)});
+    tiles = placed.tile_offset + placed.tiles + part.tiles_after;
+    tensor.bytes += placed.bytes;
+    if (plan.tensors.empty()) plan.images.push_back(describe_image(part, placed));
+    if (placed.bytes == 0) continue;
+    std::shared_ptr<const ImageProgram>& program = programs[{part.geometry, part.tiles_before, part.tiles_after}];
     if (!program) program = make_program(part, order);
-    plan.programs.push_back(program);
+    plan.workload.work.push_back({.source = source,
+                                  .program = program,
+                                  .values = rule.values.at(static_cast<std::size_t>(options.dtype)),
+                                  .buffer = static_cast<int>(plan.tensors.size()),
+                                  .offset_bytes = placed.offset_bytes,
+                                  .bytes = placed.bytes});
   }
+  if (tensor.bytes > 0) append_tensor(plan, std::move(tensor));
+}
+
+}  // namespace
+
+Plan plan_batch(const Recipe& recipe, std::span<const Size> sizes, const std::optional<TileOrder>& order,
+                const PlanOptions& options) {
+  if (sizes.empty()) refuse("the batch is empty; a plan needs at least one image");
+  check_samples(options.images_per_sample, std::ssize(sizes));
+  const RecipeData& rules = recipe.data();
+  PlanData plan{.recipe = recipe,
+                .padded = options.padded,
+                .workload = {.dtype = options.dtype,
+                             .channels = order.value_or(rules.tensors.front().order).channels,
+                             .blend = rules.match == Match::torchvision ? Alpha::blend_float32 : Alpha::blend,
+                             .sources = {sizes.begin(), sizes.end()}}};
+  for (const TensorRule& rule : rules.tensors) plan_tensor(plan, rule, order.value_or(rule.order), options);
+  if (plan.tensors.size() > 1) std::ranges::stable_sort(plan.workload.work, {}, &Work::source);
   return Plan(std::move(plan));
 }
 
 Plan part_of(const Plan& plan, std::size_t image) {
   const PlanData& whole = plan.data();
-  ImageInfo info = whole.images.at(image);
-  info.offset_bytes = 0;
-  return Plan({.recipe = whole.recipe,
-               .values = whole.values,
-               .channels = whole.channels,
-               .shape = {static_cast<std::int64_t>(info.bytes / element_bytes(plan.dtype()))},
-               .output_bytes = info.bytes,
-               .images = {info},
-               .programs = {whole.programs[image]}});
+  PlanData part{.recipe = whole.recipe,
+                .images = {whole.images.at(image)},
+                .workload = {.dtype = whole.workload.dtype,
+                             .channels = whole.workload.channels,
+                             .blend = whole.workload.blend,
+                             .sources = {whole.workload.sources[image]}}};
+  part.images.front().offset_bytes = 0;
+  for (const TensorInfo& tensor : whole.tensors) {
+    TensorPart own = tensor.parts[image];
+    own.offset_bytes = 0;
+    append_tensor(part, {.name = tensor.name,
+                         .dtype = tensor.dtype,
+                         .shape = {static_cast<std::int64_t>(own.bytes / element_bytes(tensor.dtype))},
+                         .bytes = own.bytes,
+                         .parts = {own}});
+  }
+  for (Work work : std::ranges::equal_range(whole.workload.work, static_cast<int>(image), {}, &Work::source)) {
+    work.source = 0;
+    work.offset_bytes = 0;
+    part.workload.work.push_back(std::move(work));
+  }
+  return Plan(std::move(part));
+}
+
+std::size_t bytes_of_image(const Plan& plan, std::size_t image) {
+  std::size_t bytes = 0;
+  for (const TensorInfo& tensor : plan.tensors()) bytes += tensor.parts.at(image).bytes;
+  return bytes;
 }
 
 }  // namespace tilefeed::detail

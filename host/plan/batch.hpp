@@ -1,14 +1,18 @@
-// From each image's geometry to one tensor, packed or padded.
+// From each image's geometry to tensors, packed or padded, and the work that fills them.
 #pragma once
 
-#include "plan/family.hpp"
+#include "plan/recipe_data.hpp"
 
 namespace tilefeed::detail {
 
-/// `make_plan`, with `order` in place of the options' layout.
-Plan plan_batch(const Recipe& recipe, std::span<const Size> sizes, const TileOrder& order, const PlanOptions& options);
+/// `make_plan`. If `order` is given, every tensor has it in place of its native one.
+Plan plan_batch(const Recipe& recipe, std::span<const Size> sizes, const std::optional<TileOrder>& order,
+                const PlanOptions& options);
 
-/// A plan to run, whose output is the part of `plan`'s that belongs to one image. Its shape is flat.
+/// A plan for one image of `plan`, with that image's part of each tensor. Those are flat, and may be empty.
 Plan part_of(const Plan& plan, std::size_t image);
+
+/// What one image adds to all the tensors together.
+std::size_t bytes_of_image(const Plan& plan, std::size_t image);
 
 }  // namespace tilefeed::detail

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <ostream>
 
-#include "plan/arguments.hpp"
-#include "plan/values.hpp"
+#include "program/arguments.hpp"
+#include "program/values.hpp"
 
 namespace tilefeed {
 namespace detail {
@@ -61,22 +61,26 @@ std::uint32_t bits_at(std::span<const std::byte> tensor, std::size_t offset, std
 }  // namespace
 
 Difference describe_difference(const PlanData& plan, std::int64_t index, std::uint32_t actual, std::uint32_t expected) {
-  const DType dtype = plan.values->dtype;
-  const std::size_t element = element_bytes(dtype);
-  const auto after = std::partition_point(plan.images.begin(), plan.images.end(), [&](const ImageInfo& image) {
-    return image.offset_bytes <= index * element;
+  const Workload& workload = plan.workload;
+  const auto element = static_cast<std::int64_t>(element_bytes(workload.dtype));
+  const auto start_of = [&](const Work& work) {
+    return static_cast<std::int64_t>(workload.buffers[work.buffer].offset_bytes + work.offset_bytes) / element;
+  };
+  const Work& work = *std::ranges::find_if(workload.work, [&](const Work& each) {
+    return index >= start_of(each) && index < start_of(each) + static_cast<std::int64_t>(each.bytes) / element;
   });
-  const ImageInfo& image = *(after - 1);
-  const auto within = static_cast<std::int64_t>(index - image.offset_bytes / element);
+  const TensorPart& image = plan.tensors[work.buffer].parts[work.source];
+  const std::int64_t within = index - start_of(work);
   Difference found{.index = index,
-                   .image = static_cast<int>(&image - plan.images.data()),
-                   .actual = bits_to_float(actual, dtype),
-                   .expected = bits_to_float(expected, dtype)};
-  const std::vector<Placement>& placements = plan.programs[found.image]->placements;
+                   .image = work.source,
+                   .actual = bits_to_float(actual, workload.dtype),
+                   .expected = bits_to_float(expected, workload.dtype),
+                   .tensor = work.buffer};
+  const std::vector<Placement>& placements = work.program->placements;
   for (const Placement& placement : placements) {
-    if (!locate(placement, plan.channels, within, found)) continue;
+    if (!locate(placement, workload.channels, within, found)) continue;
     const std::int64_t tile =
-        std::int64_t{image.tile.width} * image.tile.height * plan.channels * placement.destination.copies;
+        std::int64_t{image.tile.width} * image.tile.height * workload.channels * placement.destination.copies;
     const std::int64_t padding_before = placements.front().destination.offset;
     found.tile = image.tile_offset + within / tile - padding_before / tile;
     found.x %= image.tile.width;
@@ -89,21 +93,24 @@ Difference describe_difference(const PlanData& plan, std::int64_t index, std::ui
 }  // namespace detail
 
 Comparison compare(const Plan& plan, std::span<const std::byte> actual, std::span<const std::byte> expected) {
-  detail::check_output(plan.data(), actual, "the actual tensor");
-  detail::check_output(plan.data(), expected, "the expected tensor");
+  detail::check_memory(actual, plan.output_bytes(), plan.dtype(), "the actual tensor");
+  detail::check_memory(expected, plan.output_bytes(), plan.dtype(), "the expected tensor");
   Comparison result;
-  if (std::memcmp(actual.data(), expected.data(), plan.output_bytes()) == 0) return result;
   const DType dtype = plan.dtype();
   const std::size_t element = element_bytes(dtype);
-  for (std::size_t offset = 0; offset < plan.output_bytes(); offset += element) {
-    const std::uint32_t a = detail::bits_at(actual, offset, element);
-    const std::uint32_t b = detail::bits_at(expected, offset, element);
-    if (a == b) continue;
-    if (result.differing++ == 0) {
-      result.first = detail::describe_difference(plan.data(), static_cast<std::int64_t>(offset / element), a, b);
+  for (const TensorInfo& tensor : plan.tensors()) {
+    const std::size_t first = tensor.offset_bytes;
+    if (std::memcmp(actual.data() + first, expected.data() + first, tensor.bytes) == 0) continue;
+    for (std::size_t offset = first; offset < first + tensor.bytes; offset += element) {
+      const std::uint32_t a = detail::bits_at(actual, offset, element);
+      const std::uint32_t b = detail::bits_at(expected, offset, element);
+      if (a == b) continue;
+      if (result.differing++ == 0) {
+        result.first = detail::describe_difference(plan.data(), static_cast<std::int64_t>(offset / element), a, b);
+      }
+      const float distance = std::abs(detail::bits_to_float(a, dtype) - detail::bits_to_float(b, dtype));
+      result.largest_difference = std::max(result.largest_difference, std::isnan(distance) ? INFINITY : distance);
     }
-    const float distance = std::abs(detail::bits_to_float(a, dtype) - detail::bits_to_float(b, dtype));
-    result.largest_difference = std::max(result.largest_difference, std::isnan(distance) ? INFINITY : distance);
   }
   return result;
 }
@@ -112,10 +119,12 @@ std::ostream& operator<<(std::ostream& out, const Comparison& comparison) {
   if (!comparison.first) return out << "all bits are equal";
   const Difference& first = *comparison.first;
   return out << fmt::format(
-             "{} values differ, by at most {}; the first is in image {}, tile {}, channel {}, y {}, x {}: {} where {} "
+             "{} values differ, by at most {}; the first is in {}image {}, tile {}, channel {}, y {}, x {}: {} where "
+             "{} "
              "was expected",
-             comparison.differing, comparison.largest_difference, first.image, first.tile, first.channel, first.y,
-             first.x, first.actual, first.expected);
+             comparison.differing, comparison.largest_difference,
+             first.tensor == 0 ? "" : fmt::format("tensor {}, ", first.tensor), first.image, first.tile, first.channel,
+             first.y, first.x, first.actual, first.expected);
 }
 
 }  // namespace tilefeed

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/program.hpp"
+#include "plan/recipe_data.hpp"
 #include "tilefeed/compare.hpp"
 
 namespace tilefeed::detail {

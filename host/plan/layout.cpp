@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -57,19 +57,19 @@ std::int64_t tile_elements(Size tile, const TileOrder& order) {
   return std::int64_t{tile.width} * tile.height * order.channels * order.copies;
 }
 
-void place_frames(std::vector<Placement>& placements, const Geometry& geometry, const TileOrder& order,
-                  std::int64_t offset) {
+void place_grids(std::vector<Placement>& placements, const Geometry& geometry, const TileOrder& order,
+                 std::int64_t offset) {
   const Size tile = geometry.tile;
-  for (const Frame& frame : geometry.frames) {
-    Destination destination = grid_destination(tile, frame.cols, order);
+  for (const Grid& grid : geometry.grids) {
+    Destination destination = grid_destination(tile, grid.cols, order);
     destination.offset = offset;
-    offset += tile_elements(tile, order) * frame.cols * frame.rows;
+    offset += tile_elements(tile, order) * grid.cols * grid.rows;
 
-    const Size size = geometry.canvases[frame.canvas].size;
-    const Rect covered{frame.x, frame.y, size.width, size.height};
-    placements.push_back({.canvas = frame.canvas, .rect = covered, .destination = destination});
-    for (const Rect& rect : around({tile.width * frame.cols, tile.height * frame.rows}, covered)) {
-      if (rect.width > 0 && rect.height > 0) placements.push_back({frame.fill, frame.colour, rect, destination});
+    const Size size = geometry.canvases[grid.canvas].size;
+    const Rect covered{grid.x, grid.y, size.width, size.height};
+    placements.push_back({.canvas = grid.canvas, .rect = covered, .destination = destination});
+    for (const Rect& rect : around({tile.width * grid.cols, tile.height * grid.rows}, covered)) {
+      if (rect.width > 0 && rect.height > 0) placements.push_back({grid.fill, 0, grid.colour, rect, destination});
     }
   }
 }
@@ -81,7 +81,7 @@ void place_zeros(std::vector<Placement>& placements, Size tile, std::int64_t cou
     Destination destination = grid_destination(tile, 1, order);
     destination.offset = offset + done * tile_elements(tile, order);
     const int height = static_cast<int>(std::min(most, count - done)) * tile.height;
-    placements.push_back({.canvas = kFillZero, .rect = {0, 0, tile.width, height}, .destination = destination});
+    placements.push_back({.content = Content::zero, .rect = {0, 0, tile.width, height}, .destination = destination});
   }
 }
 

@@ -1,9 +1,9 @@
-// From a family's frames to placements with strides, for a chosen layout.
+// From a geometry's grids to placements with strides, for a chosen layout.
 #pragma once
 
 #include <vector>
 
-#include "plan/family.hpp"
+#include "plan/recipe_data.hpp"
 
 namespace tilefeed::detail {
 
@@ -12,9 +12,9 @@ std::vector<std::int64_t> tile_shape(Size tile, const TileOrder& order);
 
 std::int64_t tile_elements(Size tile, const TileOrder& order);
 
-/// Appends the frames' canvases and fills, with the tiles one after another from the element `offset`.
-void place_frames(std::vector<Placement>& placements, const Geometry& geometry, const TileOrder& order,
-                  std::int64_t offset);
+/// Appends the grids' canvases and fills, with the tiles one after another from the element `offset`.
+void place_grids(std::vector<Placement>& placements, const Geometry& geometry, const TileOrder& order,
+                 std::int64_t offset);
 
 /// Appends `count` tiles of 0.0 from the element `offset`.
 void place_zeros(std::vector<Placement>& placements, Size tile, std::int64_t count, const TileOrder& order,

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "plan/error.hpp"
-#include "plan/family.hpp"
+#include "base/error.hpp"
+#include "plan/recipe_data.hpp"
 
 namespace tilefeed {
 namespace detail {
@@ -11,12 +11,14 @@ namespace {
 
 /// The first two dimensions of a padded batch are slots, each for a tile or a patch.
 SideOutput attention_mask(const PlanData& plan, const RecipeData& recipe) {
+  const Batching& batching = recipe.tensors.front().batching;
+  const std::vector<std::int64_t>& shape = plan.tensors.front().shape;
   // As the processor's does, a mask of patches keeps its length even if unresized images have more of them.
-  const std::int64_t slots = recipe.batching.mask == Mask::patches ? recipe.batching.max_patches : plan.shape[1];
+  const std::int64_t slots = batching.mask == Mask::patches ? batching.max_patches : shape[1];
   SideOutput mask{.name = "pixel_attention_mask",
-                  .shape = {plan.shape[0], slots},
-                  .values = std::vector<std::int64_t>(plan.shape[0] * slots)};
-  if (recipe.batching.mask == Mask::patches) {
+                  .shape = {shape[0], slots},
+                  .values = std::vector<std::int64_t>(shape[0] * slots)};
+  if (batching.mask == Mask::patches) {
     mask.type = SideType::i32;
     for (const ImageInfo& image : plan.images) {
       const auto patches = std::int64_t{image.tile.width / recipe.patch_size} * (image.tile.height / recipe.patch_size);
@@ -25,7 +27,7 @@ SideOutput attention_mask(const PlanData& plan, const RecipeData& recipe) {
     return mask;
   }
   for (const ImageInfo& image : plan.images) std::fill_n(mask.values.begin() + image.tile_offset, image.tiles, 1);
-  if (recipe.batching.mask == Mask::tiles) {
+  if (batching.mask == Mask::tiles) {
     mask.type = SideType::boolean;
   } else {
     const Size tile = plan.images.front().tile;
@@ -50,13 +52,14 @@ void expand(const SideOutput& side, std::byte* output) {
 
 std::vector<SideOutput> Plan::side_outputs() const {
   const detail::RecipeData& recipe = data_->recipe.data();
-  std::vector<SideOutput> outputs = recipe.family->side_outputs(data_->images);
-  const detail::Padding padding = recipe.batching.padding;
+  std::vector<SideOutput> outputs = recipe.side_outputs ? recipe.side_outputs(*data_) : std::vector<SideOutput>{};
+  const detail::Batching& batching = recipe.tensors.front().batching;
+  const detail::Padding padding = batching.padding;
   if (data_->padded) {
-    if (recipe.batching.mask != detail::Mask::none) outputs.push_back(detail::attention_mask(*data_, recipe));
+    if (batching.mask != detail::Mask::none) outputs.push_back(detail::attention_mask(*data_, recipe));
   } else if (padding == detail::Padding::tiles_per_image || padding == detail::Padding::tiles_per_sample) {
     outputs.push_back(
-        detail::per_image("tile_offsets", data_->images, [](const ImageInfo& image) { return image.tile_offset; }));
+        detail::per_image("tile_offsets", *data_, [](const ImageInfo& image) { return image.tile_offset; }));
   }
   return outputs;
 }

@@ -1,10 +1,12 @@
-// The golden output: one sample at a time, one whole pass after another.
+// The golden output: one component at a time, one whole pass after another.
+#include "reference/reference.hpp"
+
 #include <algorithm>
 #include <cstring>
 #include <numeric>
 
-#include "plan/arguments.hpp"
-#include "plan/filters.hpp"
+#include "program/arguments.hpp"
+#include "program/filters.hpp"
 #include "tilefeed/cpu.hpp"
 
 namespace tilefeed {
@@ -85,9 +87,9 @@ Kernel nearest_kernel(const Pass& pass) {
   for (int output = 0; output < pass.out; ++output, running += scale) {
     const float center = static_cast<float>(output) + 0.5F;
     double position = running;
-    if (pass.filter == kNearestByProduct) {
+    if (pass.arithmetic == Arithmetic::kopitiam) {
       position = (output + 0.5) * pass.in / pass.out;
-    } else if (pass.filter == kNearestToSmallTensor) {
+    } else if (pass.arithmetic == Arithmetic::torch_small_target) {
       position = center * float_scale;
     } else if (pass.arithmetic == Arithmetic::torch) {
       position = std::fma(center, float_scale, -0.5F) + 0.5F;
@@ -99,7 +101,7 @@ Kernel nearest_kernel(const Pass& pass) {
 
 Plane resample(Plane& in, const Pass& pass) {
   const bool along_x = pass.axis == Axis::x;
-  const Kernel kernel = is_nearest(pass.filter) ? nearest_kernel(pass) : filter_kernel(pass);
+  const Kernel kernel = pass.filter == Filter::nearest ? nearest_kernel(pass) : filter_kernel(pass);
   Plane out(along_x ? Size{pass.count, in.size().height} : Size{in.size().width, pass.count});
   for (int y = 0; y < out.size().height; ++y) {
     for (int x = 0; x < out.size().width; ++x) {
@@ -113,18 +115,22 @@ Plane resample(Plane& in, const Pass& pass) {
   return out;
 }
 
+std::uint8_t read(const StridedImage& source, int plane, int x, int y) {
+  const std::uint8_t* pixel = source.data + y * source.row_stride + x * source.pixel_stride;
+  const std::uint8_t value = pixel[plane * source.channel_stride];
+  return source.blends() ? over_white(value, pixel[source.alpha_offset], source.alpha) : value;
+}
+
 /// Every canvas of one plane of the image.
-std::vector<Plane> paint(const ImageProgram& program, const Samples& source, int plane) {
+std::vector<Plane> paint(const ImageProgram& program, const StridedImage& source, int plane) {
   std::vector<Plane> canvases;
   for (const Canvas& canvas : program.canvases) {
     const Rect region = canvas.region;
     Plane result({region.width, region.height});
     for (int y = region.y; y < region.y + region.height; ++y) {
       for (int x = region.x; x < region.x + region.width; ++x) {
-        const std::int64_t at =
-            plane * source.plane_stride + y * source.row_stride + std::int64_t{x} * source.pixel_stride;
         result.at(x - region.x, y - region.y) =
-            canvas.parent == kSource ? source.first[at] : canvases[canvas.parent].at(x, y);
+            canvas.parent ? canvases[*canvas.parent].at(x, y) : read(source, plane, x, y);
       }
     }
     for (const Pass& pass : canvas.passes) result = resample(result, pass);
@@ -140,8 +146,8 @@ void write(const Placement& placement, std::vector<Plane>& canvases, int channel
   for (int y = 0; y < placement.rect.height; ++y) {
     for (int x = 0; x < placement.rect.width; ++x) {
       std::uint32_t bits = 0;
-      if (placement.canvas >= 0) bits = values.table[channel][canvases[placement.canvas].at(x, y)];
-      if (placement.canvas == kFillColour) bits = values.table[channel][placement.colour[channel]];
+      if (placement.content == Content::canvas) bits = values.table[channel][canvases[placement.canvas].at(x, y)];
+      if (placement.content == Content::colour) bits = values.table[channel][placement.colour[channel]];
       const std::int64_t index = to.offset + channel * to.channel_stride + to.y.offset(placement.rect.y + y) +
                                  to.x.offset(placement.rect.x + x);
       for (int copy = 0; copy < to.copies; ++copy) {
@@ -152,21 +158,27 @@ void write(const Placement& placement, std::vector<Plane>& canvases, int channel
 }
 
 }  // namespace
-}  // namespace detail
 
-void run_reference(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output) {
-  const detail::PlanData& data = plan.data();
-  detail::check_host_arguments(data, images, output);
-  for (std::size_t i = 0; i < images.size(); ++i) {
-    const detail::Samples source = detail::samples_of(images[i]);
-    std::vector<detail::Plane> canvases;
-    for (int channel = 0; channel < data.channels; ++channel) {
-      if (channel < source.planes) canvases = detail::paint(*data.programs[i], source, channel);
-      for (const detail::Placement& placement : data.programs[i]->placements) {
-        detail::write(placement, canvases, channel, *data.values, output.data() + data.images[i].offset_bytes);
+void run_workload_plainly(const Workload& workload, std::span<const StridedImage> images, Buffers buffers) {
+  check_host_arguments(workload, images, buffers);
+  for (const Work& work : workload.work) {
+    const StridedImage& source = images[work.source];
+    std::vector<Plane> canvases;
+    for (int channel = 0; channel < workload.channels; ++channel) {
+      if (channel < source.channels) canvases = paint(*work.program, source, channel);
+      for (const Placement& placement : work.program->placements) {
+        write(placement, canvases, channel, *work.values, destination_of(work, buffers));
       }
     }
   }
+}
+
+}  // namespace detail
+
+void run_reference(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output) {
+  const detail::Workload& workload = plan.workload();
+  const std::vector<detail::StridedImage> checked = detail::checked_images(workload, images);
+  detail::run_workload_plainly(workload, checked, detail::split_output(workload, output));
 }
 
 }  // namespace tilefeed

@@ -45,8 +45,9 @@ struct BatchPage {
 
 struct Batch {
   Plan plan;
-  /// The plan's output, which the BatchStream owns. It is valid until the next call of `next` or the BatchStream's end.
-  /// On a GPU, work queued on `BatchOptions::stream` before then may use it, however late it runs.
+  /// The plan's output, with all its tensors, which the BatchStream owns. It is valid until the next call of `next` or
+  /// the BatchStream's end. On a GPU, work queued on `BatchOptions::stream` before then may use it, however late it
+  /// runs.
   std::span<const std::byte> pixel_values;
   std::vector<BatchPage> pages;  ///< One for each of `plan.images()`.
 };

@@ -22,6 +22,7 @@ struct Difference {
   int x = 0;
   float actual = 0;
   float expected = 0;
+  int tensor = 0;  ///< Its index in `Plan::tensors`. The tile is counted within it.
 };
 
 /// Values differ when their bits do, so 0.0 differs from -0.0.

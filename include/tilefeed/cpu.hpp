@@ -14,6 +14,9 @@ namespace tilefeed {
 /// @throws std::invalid_argument, with nothing written, if an image or `output` does not fit the plan.
 void run_cpu(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output, int threads = 0);
 
+/// The same, into one buffer for each of the plan's tensors.
+void run_cpu_to_buffers(const Plan& plan, std::span<const ImageView> images, Outputs outputs, int threads = 0);
+
 /// The golden output: the same bits as `run_cpu`, from slow scalar code that shares no loop with it.
 void run_reference(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output);
 

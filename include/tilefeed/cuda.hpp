@@ -57,13 +57,19 @@ class DeviceBuffer {
 /// may run it at once, each with a workspace of its own. Keep it alive as long as a graph that captured it.
 class CudaPlan {
  public:
+  /// For images with no alpha to blend.
   [[nodiscard]] std::size_t workspace_bytes() const;
+  /// For images of these formats. One that is blended onto white needs room for the result.
+  [[nodiscard]] std::size_t workspace_bytes_for(std::span<const ImageView> images) const;
 
   /// Launches kernels on `stream` and does nothing else, so it may be captured. The images must be in device memory.
   /// Keep them, `output` and `workspace` alive until the stream has passed this call.
   /// @throws std::invalid_argument, with nothing queued, if an argument does not fit the plan.
   void run(std::span<const ImageView> images, std::span<std::byte> output, std::span<std::byte> workspace,
            CUstream_st* stream) const;
+  /// The same, into one buffer for each of the plan's tensors.
+  void run_to_buffers(std::span<const ImageView> images, Outputs outputs, std::span<std::byte> workspace,
+                      CUstream_st* stream) const;
 
  private:
   friend class CudaPreprocessor;
@@ -75,8 +81,9 @@ class CudaPlan {
 /// Use each instance from one thread at a time. Calls on different streams are safe, and run one after another.
 class CudaPreprocessor {
  public:
+  /// At most `threads` threads pack pageable pixels for the upload. 0 means up to 8 of the process's CPUs.
   /// @throws CudaError if the device cannot be used.
-  explicit CudaPreprocessor(int device = 0);
+  explicit CudaPreprocessor(int device = 0, int threads = 0);
   CudaPreprocessor(CudaPreprocessor&&) noexcept;
   CudaPreprocessor& operator=(CudaPreprocessor&&) noexcept;
   /// Waits for the work that it queued.
@@ -86,17 +93,19 @@ class CudaPreprocessor {
   ///
   /// Keep `output`, and the images in `Memory::device` or `Memory::pinned`, alive until the stream has passed this
   /// call. Those in `Memory::host` have been read when it returns: in place if they are page-locked, and otherwise
-  /// through a bounded ring of pinned memory, which at most `threads` threads fill. 0 means up to 8 of the process's
-  /// CPUs. With device images of sizes seen before, the call neither waits nor allocates device memory.
+  /// through a bounded ring of pinned memory.
+  /// With device images of sizes seen before, the call neither waits nor allocates device memory.
   /// @throws std::invalid_argument, with nothing queued, if an argument does not fit the plan or `stream` is capturing.
-  void run(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output, CUstream_st* stream,
-           int threads = 0);
+  void run(const Plan& plan, std::span<const ImageView> images, std::span<std::byte> output, CUstream_st* stream);
+  /// The same, into one buffer for each of the plan's tensors.
+  void run_to_buffers(const Plan& plan, std::span<const ImageView> images, Outputs outputs, CUstream_st* stream);
 
   /// Uploads the tables for `plan` on `stream` and waits for that. The result does not depend on this preprocessor.
   [[nodiscard]] CudaPlan prepare(const Plan& plan, CUstream_st* stream);
 
  private:
   std::unique_ptr<detail::CudaEngine> engine_;
+  int threads_ = 0;
 };
 
 }  // namespace tilefeed

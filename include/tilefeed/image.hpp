@@ -13,8 +13,17 @@ struct Size {
 /// The longest side an image may have. Pillow holds sizes in `float`, so it has no exact answer beyond this.
 inline constexpr int kMaxSide = 1 << 24;
 
-/// 8 bits per sample. Alpha is dropped without blending, as Hugging Face's processors do.
-enum class PixelFormat { gray, rgb, bgr, rgba, bgra, planar_rgb };
+/// Each channel of a pixel is one byte.
+enum class PixelFormat {
+  gray,
+  rgb,
+  bgr,
+  rgba,  ///< The fourth byte is ignored, so this also serves RGBX.
+  bgra,  ///< The same, with blue first.
+  planar_rgb,
+  rgba_on_white,  ///< Blended onto white by its alpha, as transformers' processors do with an RGBA image.
+  bgra_on_white,  ///< The same, with blue first.
+};
 
 enum class Memory {
   host,

@@ -14,7 +14,8 @@ namespace tilefeed {
 
 namespace detail {
 struct PlanData;
-}
+struct Workload;
+}  // namespace detail
 
 /// `f16` and `bf16` are the `f32` value rounded to nearest even. `u8` is the resized byte, not normalised.
 enum class DType { f32, f16, bf16, u8 };
@@ -36,7 +37,7 @@ struct PlanOptions {
   std::vector<int> images_per_sample{};
 };
 
-/// What one image of a batch becomes.
+/// What one image of a batch becomes. The tiles and the bytes are those in the plan's first tensor.
 struct ImageInfo {
   Size source;
   Size resized;  ///< The image that the tiles are cut from.
@@ -49,6 +50,28 @@ struct ImageInfo {
   std::size_t offset_bytes = 0;  ///< Where its part of the output starts. Padding belongs to a neighbouring image.
   std::size_t bytes = 0;
 };
+
+/// What one image adds to one tensor. The fields mean what they do in ImageInfo.
+struct TensorPart {
+  Size tile;
+  int tiles = 0;
+  std::int64_t tile_offset = 0;
+  std::size_t offset_bytes = 0;  ///< From the start of the tensor.
+  std::size_t bytes = 0;
+};
+
+/// A contiguous tensor of pixels, under Hugging Face's name. Most models have only `pixel_values`.
+struct TensorInfo {
+  std::string name;
+  DType dtype = DType::f32;
+  std::vector<std::int64_t> shape;
+  std::size_t offset_bytes = 0;  ///< In the plan's output. It is a multiple of 256, and the gap before is not written.
+  std::size_t bytes = 0;
+  std::vector<TensorPart> parts;  ///< One for each image.
+};
+
+/// Memory for each of a plan's tensors, for a caller who does not want them in one block.
+using Outputs = std::span<const std::span<std::byte>>;
 
 enum class SideType { i64, i32, boolean };
 
@@ -72,18 +95,23 @@ struct SideOutput {
 class Plan {
  public:
   [[nodiscard]] DType dtype() const;
-  /// The shape of `pixel_values`, which is contiguous. Packed planar tiles of different sizes give one dimension.
+  /// The shape of the first tensor. Packed planar tiles of different sizes give one dimension.
   [[nodiscard]] const std::vector<std::int64_t>& shape() const;
+  /// The memory that holds all the tensors.
   [[nodiscard]] std::size_t output_bytes() const;
+  /// As in the stock processor's result, a tensor to which no image adds anything is left out.
+  [[nodiscard]] const std::vector<TensorInfo>& tensors() const;
   [[nodiscard]] const std::vector<ImageInfo>& images() const;
   [[nodiscard]] std::vector<SideOutput> side_outputs() const;
 
   /// For the library's own use.
   explicit Plan(detail::PlanData data);
   [[nodiscard]] const detail::PlanData& data() const { return *data_; }
+  [[nodiscard]] const detail::Workload& workload() const { return *workload_; }
 
  private:
   std::shared_ptr<const detail::PlanData> data_;
+  const detail::Workload* workload_;  // A part of `data_`, and all that the back ends know of it.
 };
 
 /// Plans a batch. Touches no pixel.

@@ -60,7 +60,8 @@ std::vector<Preset> presets();
 /// A model's preprocessing settings. Immutable, cheap to copy, and safe to share between threads.
 class Recipe {
  public:
-  /// `model` is a preset's name, or else the path of a model's folder or of one config file.
+  /// `model` is a preset's name, or else the path of a model's folder or of one config file, or else the id of a
+  /// model that is in this machine's Hugging Face cache.
   /// @throws std::invalid_argument, naming the file and the key, if the processor or a setting is not supported.
   /// @throws std::runtime_error if a file cannot be read.
   static Recipe from_config(const std::string& model, const ConfigOptions& options = {});

@@ -41,17 +41,17 @@ class Gpu {
       : device_(device), engines_(detail::Gpu::open(device)), buffers_(std::make_shared<detail::BufferCache>(device)) {}
 
   /// With `non_blocking`, the caller keeps host images alive and unchanged until the stream has passed the call.
-  void run(const Plan& plan, const std::vector<Pixels>& pixels, const Array& output, std::uintptr_t stream, int threads,
-           bool non_blocking) {
+  void run(const Plan& plan, const std::vector<Pixels>& pixels, const std::vector<Array>& outputs,
+           std::uintptr_t stream, int threads, bool non_blocking) {
     std::vector<detail::StridedImage> images = images_of(pixels);
     for (detail::StridedImage& image : images) {
       if (non_blocking && image.memory == Memory::host) image.memory = Memory::pinned;
     }
-    engines_.run(plan.data(), images, output.writable_bytes(), as_stream(stream), threads);
+    engines_.run(plan.workload(), images, buffers_of(outputs), as_stream(stream), threads);
   }
 
   [[nodiscard]] std::shared_ptr<detail::PreparedPlan> prepare(const Plan& plan, std::uintptr_t stream) const {
-    return std::make_shared<detail::PreparedPlan>(engines_.gpu(), plan, as_stream(stream));
+    return std::make_shared<detail::PreparedPlan>(engines_.gpu(), plan.workload(), as_stream(stream));
   }
 
   void wait(std::uintptr_t stream) const {
@@ -130,9 +130,9 @@ void bind_gpu(nb::module_& module) {
                                  const std::vector<Pixels>& pixels) { return plan.workspace_bytes(images_of(pixels)); })
       .def(
           "run",
-          [](const detail::PreparedPlan& plan, const std::vector<Pixels>& pixels, const Array& output,
+          [](const detail::PreparedPlan& plan, const std::vector<Pixels>& pixels, const std::vector<Array>& outputs,
              const Array& workspace, std::uintptr_t stream) {
-            plan.run(images_of(pixels), output.writable_bytes(), workspace.writable_bytes(), as_stream(stream));
+            plan.run(images_of(pixels), buffers_of(outputs), workspace.writable_bytes(), as_stream(stream));
           },
           ReleaseGil());
   nb::class_<Gpu>(module, "Gpu")

@@ -5,7 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
-#include "tilefeed/plan.hpp"
+#include "plan/recipe_data.hpp"
 
 namespace tilefeed::python {
 namespace {
@@ -36,6 +36,21 @@ nb::list list_images(const Plan& plan) {
   return result;
 }
 
+nb::list list_tensors(const Plan& plan) {
+  nb::list result;
+  for (const TensorInfo& tensor : plan.tensors())
+    result.append(nb::make_tuple(tensor.name, tensor.shape, tensor.bytes));
+  return result;
+}
+
+nb::list list_parts(const Plan& plan, std::size_t tensor) {
+  nb::list result;
+  for (const TensorPart& part : plan.tensors().at(tensor).parts) {
+    result.append(nb::make_tuple(as_tuple(part.tile), part.tiles, part.tile_offset, part.offset_bytes, part.bytes));
+  }
+  return result;
+}
+
 nb::list list_side_outputs(const Plan& plan) {
   nb::list result;
   for (const SideOutput& side : plan.side_outputs()) {
@@ -62,7 +77,9 @@ void bind_plans(nb::module_& module) {
       .value("chw", Layout::chw)
       .value("patches", Layout::patches);
 
-  nb::class_<Recipe>(module, "Recipe").def("settings", &Recipe::settings);
+  nb::class_<Recipe>(module, "Recipe").def("settings", &Recipe::settings).def("tensor_count", [](const Recipe& recipe) {
+    return recipe.data().tensors.size();
+  });
   module.def("presets", list_presets);
   module.def(
       "recipe_from_config",
@@ -75,8 +92,8 @@ void bind_plans(nb::module_& module) {
   });
 
   nb::class_<Plan>(module, "Plan")
-      .def("shape", &Plan::shape)
-      .def("output_bytes", &Plan::output_bytes)
+      .def("tensors", list_tensors)
+      .def("parts", list_parts)
       .def("images", list_images)
       .def("side_outputs", list_side_outputs);
   module.def("make_plan", plan_batch, ReleaseGil());

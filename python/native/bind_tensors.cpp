@@ -1,13 +1,12 @@
-// Memory that comes in and goes out, by DLPack and Arrow, and the CPU back end that runs on it.
+// Memory that comes in and goes out, by DLPack and Arrow, and the host back ends that run on it.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "plan/arguments.hpp"
-#include "plan/error.hpp"
-#include "plan/repack.hpp"
+#include "base/error.hpp"
+#include "cpu/run.hpp"
+#include "reference/reference.hpp"
 #include "tensors.hpp"
-#include "tilefeed/cpu.hpp"
 
 namespace tilefeed::python {
 
@@ -45,6 +44,12 @@ std::vector<detail::StridedImage> images_of(const std::vector<Pixels>& pixels) {
   images.reserve(pixels.size());
   for (const Pixels& each : pixels) images.push_back(each.image);
   return images;
+}
+
+std::vector<std::span<std::byte>> buffers_of(const std::vector<Array>& outputs) {
+  std::vector<std::span<std::byte>> buffers;
+  for (const Array& output : outputs) buffers.push_back(output.writable_bytes());
+  return buffers;
 }
 
 nb::object export_tensor(void* data, nb::handle owner, const std::vector<std::size_t>& shape, DType dtype,
@@ -118,10 +123,12 @@ nb::ndarray<nb::numpy, const std::uint8_t> arrow_bytes(const nb::capsule& capsul
   return {data, {static_cast<std::size_t>(array->length)}, capsule};
 }
 
-void run_on_cpu(const Plan& plan, const std::vector<Pixels>& pixels, const Array& output, int threads) {
-  const std::vector<detail::StridedImage> images = images_of(pixels);
-  detail::check_images(plan.data(), images);
-  run_cpu(plan, detail::HostViews(images).views(), output.writable_bytes(), threads);
+void run_on_cpu(const Plan& plan, const std::vector<Pixels>& pixels, const std::vector<Array>& outputs, int threads) {
+  detail::cpu::run_workload(plan.workload(), images_of(pixels), buffers_of(outputs), threads);
+}
+
+void run_on_reference(const Plan& plan, const std::vector<Pixels>& pixels, const std::vector<Array>& outputs) {
+  detail::run_workload_plainly(plan.workload(), images_of(pixels), buffers_of(outputs));
 }
 
 }  // namespace
@@ -144,6 +151,7 @@ void bind_tensors(nb::module_& module) {
     return export_tensor(nb::cast<HostBytes>(memory, /*convert=*/false).data(), memory, shape, dtype, std::nullopt);
   });
   module.def("run_cpu", run_on_cpu, ReleaseGil());
+  module.def("run_reference", run_on_reference, ReleaseGil());
 }
 
 }  // namespace tilefeed::python

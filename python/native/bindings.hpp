@@ -10,7 +10,9 @@ using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
 
 void bind_files(nb::module_& module);
 void bind_gpu(nb::module_& module);
+void bind_ones(nb::module_& module);
 void bind_plans(nb::module_& module);
+void bind_specs(nb::module_& module);
 void bind_tensors(nb::module_& module);
 
 }  // namespace tilefeed::python

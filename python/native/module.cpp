@@ -4,8 +4,8 @@
 
 #include <system_error>
 
+#include "base/system.hpp"
 #include "bindings.hpp"
-#include "cpu/system.hpp"
 #include "tilefeed/cuda.hpp"
 #include "tilefeed/decode.hpp"
 #include "tilefeed/version.hpp"
@@ -43,10 +43,12 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translate);
   module.attr("MAX_SIDE") = tilefeed::kMaxSide;
   module.def("version", tilefeed::version);
-  module.def("usable_cpus", tilefeed::detail::cpu::usable_cpus);
+  module.def("usable_cpus", tilefeed::detail::usable_cpus);
   module.def("cuda_unavailable_reason", tilefeed::cuda_unavailable_reason, ReleaseGil());
   bind_plans(module);
+  bind_specs(module);
   bind_files(module);
+  bind_ones(module);
   bind_tensors(module);
   bind_gpu(module);
 }

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "bindings.hpp"
-#include "plan/strided.hpp"
+#include "program/strided.hpp"
 #include "tilefeed/plan.hpp"
 
 namespace tilefeed::python {
@@ -33,6 +33,8 @@ struct Pixels {
 };
 
 std::vector<detail::StridedImage> images_of(const std::vector<Pixels>& pixels);
+
+std::vector<std::span<std::byte>> buffers_of(const std::vector<Array>& outputs);
 
 using HostBytes = nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 

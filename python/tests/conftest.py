@@ -4,6 +4,9 @@ import pytest
 
 from tilefeed import _native
 
+if os.environ.get("TILEFEED_TEST_MODELS") != "1":
+    os.environ["HF_HUB_OFFLINE"] = "1"  # No other test may reach for the hub.
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("checkpoint") and os.environ.get("TILEFEED_TEST_MODELS") != "1":

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from . import _native
 from ._document import Document
-from ._errors import CudaError, DecodeError, DecodeWarning
+from ._errors import CudaError, DecodeError, DecodeWarning, MatchWarning
 from ._gpus import empty_cache
 from ._memory import Tensor
 from ._options import Size
-from ._plan import ImageInfo, Plan, plan
+from ._plan import ImageInfo, Plan, TensorInfo, TensorPart, plan
 from ._prepared import PreparedPlan
 from ._preprocess import Batch, preprocess
 from ._recipe import Recipe, presets
@@ -35,11 +35,14 @@ __all__ = [
     "DecodeWarning",
     "Document",
     "ImageInfo",
+    "MatchWarning",
     "Plan",
     "PreparedPlan",
     "Recipe",
     "Size",
     "Tensor",
+    "TensorInfo",
+    "TensorPart",
     "empty_cache",
     "plan",
     "preprocess",

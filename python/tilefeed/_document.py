@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._errors import DecodeWarning
 from ._options import Size
+from ._pickles import versioned
 
 File: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 FILE_TYPES = (str, os.PathLike, bytes, bytearray, memoryview)
@@ -90,7 +91,7 @@ class Document:
         return Size(*self._handle.page_size(self._index(page)))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return functools.partial(Document, **self._options), (self._file,)
+        return versioned(functools.partial(Document, **self._options), self._file)
 
     def __repr__(self) -> str:
         return f"<tilefeed.Document of {len(self)} page{'s' * (len(self) > 1)}: {self._name}>"

@@ -11,3 +11,7 @@ class DecodeWarning(UserWarning):
 
 class CudaError(RuntimeError):
     """A CUDA call failed, or there is no usable GPU."""
+
+
+class MatchWarning(UserWarning):
+    """No `match` was given, and the default gives other values than the processor that transformers would use."""

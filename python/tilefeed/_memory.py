@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _gpus, _native
 from ._options import device_name
+from ._pickles import versioned
 
 _HUGE_PAGE = 2 << 20
 _DLPACK_CPU = (1, 0)
@@ -97,7 +98,7 @@ class Tensor:
         return device_type, number
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Tensor, (self._shape, self._dtype, self._gpu, self._download().tobytes())
+        return versioned(Tensor, self._shape, self._dtype, self._gpu, self._download().tobytes())
 
     def __repr__(self) -> str:
         return f"<tilefeed.Tensor on {self.device}: {self._dtype} {self._shape}>"

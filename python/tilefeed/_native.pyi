@@ -7,6 +7,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+LEAST_MAPPED_BYTES: int
 MAX_PIXELS: int
 MAX_SIDE: int
 
@@ -35,11 +36,12 @@ class Layout(enum.Enum):
 @final
 class Recipe:
     def settings(self) -> str: ...
+    def tensor_count(self) -> int: ...
 
 @final
 class Plan:
-    def shape(self) -> list[int]: ...
-    def output_bytes(self) -> int: ...
+    def tensors(self) -> list[tuple[str, list[int], int]]: ...
+    def parts(self, tensor: int, /) -> list[tuple[Any, ...]]: ...
     def images(self) -> list[tuple[Any, ...]]: ...
     def side_outputs(self) -> list[tuple[str, list[int], list[int], str, int]]: ...
 
@@ -55,6 +57,51 @@ def make_plan(
     images_per_sample: Sequence[int],
     /,
 ) -> Plan: ...
+
+# bind_specs.cpp
+
+class Form(enum.Enum):
+    array = 0
+    arrays = 1
+    tiles = 2
+    tiles_by_image = 3
+    tiles_by_sample = 4
+    numbers = 5
+    tuples = 6
+    numbers_by_sample = 7
+
+class Pads(enum.Enum):
+    never = 0
+    always = 1
+    if_do_pad = 2
+    if_do_pad_or_no_such_setting = 3
+
+@final
+class Output:
+    name: str
+    form: Form
+    unpadded_form: Form | None
+    only_if: str
+
+@final
+class StockClass:
+    outputs: list[Output]
+    pads: Pads
+    crops: bool
+    keeps_bytes: bool
+    pads_with_floats: bool
+    processor_settings: list[str]
+
+@final
+class ModelSpec:
+    classes: list[str]
+    stock: StockClass
+
+def spec_of_class(name: str, /) -> ModelSpec | None: ...
+
+# bind_ones.cpp
+
+def set_to_one(run: NDArray[np.int64], /) -> None: ...
 
 # bind_files.cpp
 
@@ -101,7 +148,8 @@ def import_array(source: object, /) -> Array: ...
 def import_output(source: object, /) -> Array | None: ...
 def arrow_bytes(capsule: object, /) -> NDArray[np.uint8]: ...
 def export_host(memory: NDArray[np.uint8], shape: Sequence[int], dtype: DType, /) -> Any: ...
-def run_cpu(plan: Plan, pixels: Sequence[Pixels], output: Array, threads: int, /) -> None: ...
+def run_cpu(plan: Plan, pixels: Sequence[Pixels], outputs: Sequence[Array], threads: int, /) -> None: ...
+def run_reference(plan: Plan, pixels: Sequence[Pixels], outputs: Sequence[Array], /) -> None: ...
 
 # bind_gpu.cpp. A build without CUDA has only `open_gpu`, which raises.
 
@@ -126,12 +174,19 @@ class Buffer:
 @final
 class PreparedPlan:
     def workspace_bytes(self, pixels: Sequence[Pixels], /) -> int: ...
-    def run(self, pixels: Sequence[Pixels], output: Array, workspace: Array, stream: int, /) -> None: ...
+    def run(self, pixels: Sequence[Pixels], outputs: Sequence[Array], workspace: Array, stream: int, /) -> None: ...
 
 @final
 class Gpu:
     def run(
-        self, plan: Plan, pixels: Sequence[Pixels], output: Array, stream: int, threads: int, non_blocking: bool, /
+        self,
+        plan: Plan,
+        pixels: Sequence[Pixels],
+        outputs: Sequence[Array],
+        stream: int,
+        threads: int,
+        non_blocking: bool,
+        /,
     ) -> None: ...
     def prepare(self, plan: Plan, stream: int, /) -> PreparedPlan: ...
     def wait(self, stream: int, /) -> None: ...

@@ -4,7 +4,7 @@ import functools
 import operator
 import re
 from collections.abc import Collection
-from typing import Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ Layout = Literal["native", "chw", "patches"]
 Match = Literal["pillow13", "pillow12", "torchvision"]
 
 _MAX_THREADS = 1 << 16
+_SHORT_DTYPES = {"f32": "float32", "f16": "float16", "bf16": "bfloat16", "u8": "uint8"}  # The command's spellings.
 
 
 class Size(NamedTuple):
@@ -37,14 +38,22 @@ def dtype_name(dtype: object) -> str:
         dtype = str(dtype).removeprefix("torch.")
     elif isinstance(dtype, np.dtype | type):
         dtype = str(np.dtype(dtype))
-    return one_of("dtype", dtype, _native.DType.__members__)
+    name = one_of("dtype", dtype, [*_native.DType.__members__, *_SHORT_DTYPES])
+    return _SHORT_DTYPES.get(name, name)
+
+
+def resolved_device(device: Any) -> Any:
+    """As in the command, "auto" is the GPU if that can be used, and otherwise the CPU."""
+    if isinstance(device, str) and device == "auto":
+        return "cpu" if _native.cuda_unavailable_reason(_torch.current_gpu()) else "cuda"
+    return device
 
 
 def parse_device(device: object) -> tuple[bool, int | None]:
     """Whether it is a GPU, and its number if it has one."""
-    parts = re.fullmatch(r"(cpu|cuda)(?::(\d{1,4}))?", str(device))
+    parts = re.fullmatch(r"(cpu|cuda|reference)(?::(\d{1,4}))?", str(resolved_device(device)))
     if parts is None:
-        raise ValueError(f"device is {device!r}; it must be 'cpu', 'cuda' or 'cuda:N'")
+        raise ValueError(f"device is {device!r}; it must be 'cpu', 'cuda', 'cuda:N', 'auto' or 'reference'")
     return parts[1] == "cuda", None if parts[2] is None else int(parts[2])
 
 

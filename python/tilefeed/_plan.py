@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from . import _native, _torch
 from ._inputs import Inputs, Sizes
 from ._options import Channels, Layout, Size, dtype_name, one_of, parse_device
-from ._recipe import Config, Recipe, as_recipe
+from ._pickles import versioned
+from ._recipe import Model, Recipe, as_recipe
 
 if TYPE_CHECKING:
     from ._prepared import PreparedPlan
@@ -19,7 +20,7 @@ _MOST_CACHED_IMAGES = 64
 
 
 class ImageInfo(NamedTuple):
-    """What one image of a batch becomes."""
+    """What one image of a batch becomes. The tiles and the bytes are those in `pixel_values`."""
 
     source: Size
     resized: Size
@@ -38,6 +39,25 @@ class ImageInfo(NamedTuple):
     offset_bytes: int
     """Where its part of the output starts. Padding belongs to a neighbouring image."""
     nbytes: int
+
+
+class TensorPart(NamedTuple):
+    """What one image adds to one tensor. The fields mean what they do in `ImageInfo`."""
+
+    tile: Size
+    tiles: int
+    tile_offset: int
+    offset_bytes: int
+    nbytes: int
+
+
+class TensorInfo(NamedTuple):
+    """One of a plan's tensors of pixels."""
+
+    shape: tuple[int, ...]
+    nbytes: int
+    parts: tuple[TensorPart, ...]
+    """One for each image."""
 
 
 class _Side(NamedTuple):
@@ -74,7 +94,9 @@ class Plan:
         self._handle = _native.make_plan(
             recipe._handle, sizes, _native.DType[dtype], native_layout, bool(padded), images_per_sample
         )
-        self._shape = tuple(self._handle.shape())
+        tensors = self._handle.tensors()
+        self._shapes = {name: tuple(shape) for name, shape, _ in tensors}
+        self._shape, self._nbytes = tuple(tensors[0][1]), tensors[0][2]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -87,7 +109,8 @@ class Plan:
 
     @property
     def nbytes(self) -> int:
-        return self._handle.output_bytes()
+        """Those of `pixel_values`."""
+        return self._nbytes
 
     @functools.cached_property
     def images(self) -> tuple[ImageInfo, ...]:
@@ -95,6 +118,19 @@ class Plan:
             ImageInfo(Size(*source), Size(*resized), Size(*tile), *counts)
             for source, resized, tile, *counts in self._handle.images()
         )
+
+    @property
+    def tensors(self) -> dict[str, TensorInfo]:
+        """By Hugging Face's names. Most models have only `pixel_values`, which always comes first."""
+        return dict(self._tensors)
+
+    @functools.cached_property
+    def _tensors(self) -> dict[str, TensorInfo]:
+        def parts(tensor: int) -> tuple[TensorPart, ...]:
+            return tuple(TensorPart(Size(*tile), *rest) for tile, *rest in self._handle.parts(tensor))
+
+        tensors = enumerate(self._handle.tensors())
+        return {name: TensorInfo(tuple(shape), nbytes, parts(index)) for index, (name, shape, nbytes) in tensors}
 
     def side_outputs(self) -> dict[str, NDArray[Any]]:
         """The integer tensors that go with the pixels, such as `image_grid_thw`, under Hugging Face's names.
@@ -117,7 +153,7 @@ class Plan:
         return PreparedPlan(self, number if is_gpu else None)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Plan, self._arguments
+        return versioned(Plan, *self._arguments)
 
     def __repr__(self) -> str:
         return f"<tilefeed.Plan of {len(self.images)} image{'s' * (len(self.images) > 1)}: {self.dtype} {self.shape}>"
@@ -136,7 +172,7 @@ def cached_plan(
 
 def plan(
     images: Sizes,
-    model: Recipe | Config = "smolvlm",
+    model: Model = "smolvlm",
     *,
     dtype: object = "float32",
     layout: Layout = "native",

@@ -3,12 +3,13 @@
 import json
 from typing import Any
 
-from . import _arrays, _gpus, _native, _torch
+from . import _gpus, _native, _torch
 from ._inputs import Images, Inputs
 from ._options import Channels, Framework, checked_threads, device_name
+from ._pickles import versioned
 from ._plan import Plan
 from ._recipe import Recipe
-from ._target import Target
+from ._target import Out, Target
 
 # A CUDA graph reads a prepared plan's device memory each time it is replayed, and nothing tells when it is gone.
 _captured: "set[_native.PreparedPlan]" = set()
@@ -25,6 +26,7 @@ class PreparedPlan:
         self._plan = plan
         self._gpu = gpu
         self._device = device_name(gpu)
+        self._has_several_tensors = plan._recipe._handle.tensor_count() > 1
         self._text = plan_as_text(plan)
         if gpu is not None:
             device = _gpus.get(gpu)
@@ -46,13 +48,28 @@ class PreparedPlan:
         channels: Channels | None = None,
         threads: int = 0,
         framework: Framework | None = None,
-        out: _arrays.SupportsDLPack | None = None,
+        out: Out | None = None,
     ) -> Any:
-        """Returns `pixel_values`. The arguments are those of `preprocess`, with images of the plan's sizes."""
+        """Returns `pixel_values`, or for a model with several tensors, a dict of them by name.
+
+        The arguments are those of `preprocess`, with images of the plan's sizes.
+        """
         if _torch.is_compiling():
             from .ops import traced_call
 
-            return traced_call(self._plan, self._text, self._device, images, channels, out)
+            tensors = traced_call(self._plan, self._text, self._device, images, channels, out)
+        else:
+            tensors = self._run(images, channels, threads, framework, out)
+        return dict(zip(self._plan._shapes, tensors, strict=True)) if self._has_several_tensors else tensors[0]
+
+    def _run(
+        self,
+        images: Images,
+        channels: Channels | None,
+        threads: int = 0,
+        framework: Framework | None = None,
+        out: Out | None = None,
+    ) -> list[Any]:
         threads = checked_threads(threads)
         inputs = Inputs(images, channels)
         target = Target(inputs.places, self._device, self._plan.dtype, framework, out)
@@ -64,7 +81,7 @@ class PreparedPlan:
         return target.run_prepared(self._plan, self._handle, pixels)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return PreparedPlan, (self._plan, self._gpu)
+        return versioned(PreparedPlan, self._plan, self._gpu)
 
     def __repr__(self) -> str:
         return f"<tilefeed.PreparedPlan on {self._device}: {self._plan.dtype} {self._plan.shape}>"

@@ -1,26 +1,51 @@
 """Images to a tower's tensor."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from . import _arrays
 from ._inputs import Images, Inputs
 from ._options import Channels, Framework, Layout, checked_threads
 from ._plan import Plan, cached_plan
-from ._recipe import Config, Recipe, as_recipe
-from ._target import Target
+from ._recipe import Model, as_recipe
+from ._target import Out, Target
 
 
-class Batch(NamedTuple):
-    """What `preprocess` returns."""
-
+class _Pair(NamedTuple):
     pixel_values: Any
     """A NumPy array, a torch tensor or a `Tensor`; or `out`."""
     plan: Plan
 
 
+class Batch(_Pair):
+    """What `preprocess` returns. It always unpacks as `(pixel_values, plan)`, and `tensors` has any other tensors."""
+
+    _further: Mapping[str, Any] = MappingProxyType({})
+
+    @classmethod
+    def _of(cls, tensors: list[Any], plan: Plan) -> "Batch":
+        batch = cls(tensors[0], plan)
+        if len(tensors) > 1:
+            batch._further = dict(zip(list(plan._shapes)[1:], tensors[1:], strict=True))
+        return batch
+
+    @property
+    def tensors(self) -> dict[str, Any]:
+        """Every tensor of pixels, by Hugging Face's name, such as DeepSeek-OCR 2's `pixel_values_local`."""
+        first, *others = self.plan._shapes
+        if len(others) != len(self._further):
+            raise ValueError(f"this Batch was rebuilt from its two fields, and so has lost {', '.join(others)}")
+        return {first: self.pixel_values, **self._further}
+
+    def pin_memory(self) -> "Batch":
+        """torch's DataLoader calls this."""
+        tensors = self.tensors.values()
+        return self._of([each.pin_memory() if hasattr(each, "pin_memory") else each for each in tensors], self.plan)
+
+
 def preprocess(
     images: Images,
-    model: Recipe | Config = "smolvlm",
+    model: Model = "smolvlm",
     *,
     device: object = None,
     dtype: object = "float32",
@@ -29,7 +54,7 @@ def preprocess(
     channels: Channels | None = None,
     threads: int = 0,
     framework: Framework | None = None,
-    out: _arrays.SupportsDLPack | None = None,
+    out: Out | None = None,
     non_blocking: bool = False,
 ) -> Batch:
     """Turns images into `pixel_values`, with the bits of the model's Hugging Face processor.
@@ -41,7 +66,8 @@ def preprocess(
             bytes, a PIL image, or a uint8 array or DLPack tensor with 1, 3 or 4 channels or none. A `Document` stands
             for all its pages, and an array of four dimensions for all its images.
         model: A `Recipe`, or what one is made from.
-        device: "cpu", "cuda", "cuda:N" or a torch device. By default, the GPU that `out` or an image is on, if any.
+        device: "cpu", "cuda", "cuda:N", "auto" or a torch device. By default, the GPU
+            that `out` or an image is on, if any.
         dtype: "float32", "float16", "bfloat16" or "uint8", or such a dtype of torch or NumPy.
         layout: "native" is the processor's order of elements, "chw" planar tiles, and "patches" rows of patches.
         padded: Shape the batch as Hugging Face does, with its zeros. Otherwise the images' tiles are packed.
@@ -51,6 +77,7 @@ def preprocess(
         framework: Whose tensor to return; "dlpack" is a `Tensor`. By default torch's if any argument is torch's, else
             NumPy's if it can hold the result, else torch's if torch is loaded.
         out: A contiguous tensor of `dtype` to write to. It has the plan's shape, or one dimension that is long enough.
+            For a model with several tensors, it is a mapping from each one's name to such a tensor.
         non_blocking: Return while the GPU is still reading images in pinned memory, as in torch. They are kept alive
             for you, but do not change them until the stream has passed the call.
 
@@ -68,4 +95,4 @@ def preprocess(
     pixels = inputs.pixels(recipe._alpha, target.stream, threads)
     sizes = tuple([image.size() for image in pixels])
     plan = cached_plan(recipe, sizes, target.dtype, layout, bool(padded), inputs.images_per_sample())
-    return Batch(target.run(plan, pixels, threads, bool(non_blocking)), plan)
+    return Batch._of(target.run(plan, pixels, threads, bool(non_blocking)), plan)

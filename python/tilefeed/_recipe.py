@@ -4,14 +4,22 @@ import functools
 import json
 import os
 from collections.abc import Mapping
-from typing import Any, TypeAlias, cast
+from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
-from . import _native
+from . import _hub, _native, _stock
 from ._options import Match, checked_match
+from ._pickles import versioned
 
-Config: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+class _Processor(Protocol):
+    """One of transformers' image processors, or a whole `Processor`."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+Model: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | Recipe | _Processor"
 
 
 def presets() -> dict[str, str]:
@@ -31,9 +39,10 @@ class Recipe:
     """A model's preprocessing settings. Immutable, and safe to share between threads.
 
     Args:
-        model: A preset's name, a model's folder, one config file, or the content of a preprocessor_config.json.
+        model: A preset's name, a model's folder, one config file, a hub id such as "org/name", the content of a
+            preprocessor_config.json, another `Recipe`, or one of transformers' processors.
         overrides: Settings that win over the model's, such as `{"max_pixels": 200_000}`.
-        match: Whose bits to reproduce. By default, those of the installed Pillow.
+        match: Whose bits to reproduce. By default those of the installed Pillow, or of the recipe that is given.
 
     Raises:
         ValueError: The processor or a setting is not supported.
@@ -41,8 +50,17 @@ class Recipe:
     """
 
     def __init__(
-        self, model: Config = "smolvlm", *, overrides: Mapping[str, Any] | None = None, match: Match | None = None
+        self, model: Model = "smolvlm", *, overrides: Mapping[str, Any] | None = None, match: Match | None = None
     ) -> None:
+        if _stock.is_processor(model):
+            processor: Any = model
+            match = match or _stock.default_match(_stock.image_processor_of(processor))
+            model = processor.recipe if hasattr(processor, "_family") else _stock.config_of(processor)
+        if isinstance(model, Recipe):
+            match = match or model.match
+            model = model.settings
+        elif isinstance(model, str) and _hub.is_id(model):
+            model = _hub.download(model)
         self._match = checked_match(match)
         options = json.dumps({} if overrides is None else overrides, default=_plain), _native.Match[self._match]
         if isinstance(model, Mapping):
@@ -54,7 +72,7 @@ class Recipe:
             path = os.fspath(model)
             self._handle = _native.recipe_from_config(f"./{path}" if path in _PRESETS else path, *options)
         else:
-            raise TypeError(f"model is a {type(model).__name__}; it must be a preset's name, a path or a mapping")
+            raise TypeError(f"model is a {type(model).__name__}; it must be a name, a path, a mapping or a processor")
         self._identity = self._handle.settings(), self._match
         self._alpha = _native.Alpha.blend_float32 if self._match == "torchvision" else _native.Alpha.blend
 
@@ -77,18 +95,22 @@ class Recipe:
 
     def __reduce__(self) -> tuple[object, ...]:
         # The receiver may have neither the model's folder nor the same Pillow.
-        return functools.partial(Recipe, match=self.match), (self.settings,)
+        return versioned(functools.partial(Recipe, match=self.match), self.settings)
 
     def __repr__(self) -> str:
         return f"Recipe({self.settings!r}, match={self._match!r})"
 
 
 _PRESETS = frozenset(presets())
-_preset = functools.cache(Recipe)
+_by_name = functools.lru_cache(maxsize=128)(Recipe)
 
 
-def as_recipe(model: Recipe | Config) -> Recipe:
-    """Only presets are kept, since a file may change."""
+def is_preset(model: object) -> bool:
+    return isinstance(model, str) and model in _PRESETS
+
+
+def as_recipe(model: Model) -> Recipe:
+    """Presets and hub ids are read once. A path is read each time, since its files may change."""
     if isinstance(model, Recipe):
         return model
-    return _preset(model) if isinstance(model, str) and model in _PRESETS else Recipe(model)
+    return _by_name(model) if isinstance(model, str) and (model in _PRESETS or _hub.is_id(model)) else Recipe(model)

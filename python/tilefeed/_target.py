@@ -2,14 +2,16 @@
 
 import functools
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple, get_args
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias, get_args
 
 from . import _arrays, _gpus, _native, _torch
 from ._arrays import Place
 from ._memory import Tensor, empty_host
 from ._options import Framework, device_name, dtype_name, one_of, parse_device
 from ._plan import Plan
+
+Out: TypeAlias = _arrays.SupportsDLPack | Mapping[str, _arrays.SupportsDLPack]
 
 
 class _Choices(NamedTuple):
@@ -61,15 +63,23 @@ def _choose(
     return _Choices(name, framework, gpu, uses_torchs_gpu, uses_torchs_stream=any(torchs), waits=not all(torchs))
 
 
+def _place_of_out(out: Any) -> Place:
+    places = {_arrays.place_of(tensor) for tensor in (out.values() if isinstance(out, Mapping) else [out])}
+    if len(places) > 1:
+        raise ValueError("the tensors of out must be of one library and on one device")
+    if not places or (place := places.pop()) is None:
+        raise TypeError(f"out is a {type(out).__name__}; it must be a NumPy array or a DLPack tensor")
+    return place
+
+
 class Target:
     """Settles `preprocess`'s arguments of the same names. `arrays` says where the arrays among its images are."""
 
     def __init__(
         self, arrays: frozenset[Place], device: object, dtype: object, framework: Framework | None, out: Any
     ) -> None:
-        out_place = None if out is None else _arrays.place_of(out)
-        if out is not None and out_place is None:
-            raise TypeError(f"out is a {type(out).__name__}; it must be a NumPy array or a DLPack tensor")
+        out_place = None if out is None else _place_of_out(out)
+        self._is_reference = isinstance(device, str) and device == "reference"
         self._out = out
         self._choices = choices = _choose(arrays, out_place, device, dtype, framework, _torch.is_loaded())
         self.dtype = choices.dtype
@@ -79,31 +89,34 @@ class Target:
             self._device = _gpus.get(gpu)
             self.stream = _torch.current_stream(gpu) if choices.uses_torchs_stream else self._device.own_stream()
 
-    def run(self, plan: Plan, pixels: Sequence[_native.Pixels], threads: int, non_blocking: bool = False) -> Any:
-        """Returns the tensor that was written."""
-        result, output = self._output(plan)
-        if self.gpu is None:
-            _native.run_cpu(plan._handle, pixels, output, threads)
+    def run(self, plan: Plan, pixels: Sequence[_native.Pixels], threads: int, non_blocking: bool = False) -> list[Any]:
+        """Returns the tensors that were written, in the plan's order."""
+        results, outputs = self._outputs(plan)
+        if self._is_reference:
+            _native.run_reference(plan._handle, pixels, outputs)
+        elif self.gpu is None:
+            _native.run_cpu(plan._handle, pixels, outputs, threads)
         else:
-            self._device.native.run(plan._handle, pixels, output, self.stream, threads, non_blocking)
+            self._device.native.run(plan._handle, pixels, outputs, self.stream, threads, non_blocking)
             self._device.let_go()
             if non_blocking and not self._choices.waits:
                 self._device.hold([image for image in pixels if not image.is_on_gpu()], self.stream)
-        return self._finish(result)
+        return self._finish(results)
 
-    def run_prepared(self, plan: Plan, prepared: "_native.PreparedPlan", pixels: Sequence[_native.Pixels]) -> Any:
+    def run_prepared(self, plan: Plan, prepared: "_native.PreparedPlan", pixels: Sequence[_native.Pixels]) -> list[Any]:
         """As `run`, for images on the GPU. With torch's tensors it does nothing that a CUDA graph cannot capture."""
-        result, output = self._output(plan)
+        results, outputs = self._outputs(plan)
         _, workspace = self._allocate((max(prepared.workspace_bytes(pixels), 1),), "uint8")
-        prepared.run(pixels, output, workspace, self.stream)
-        return self._finish(result)
+        prepared.run(pixels, outputs, workspace, self.stream)
+        return self._finish(results)
 
-    def _finish(self, result: Any) -> Any:
+    def _finish(self, results: list[Any]) -> list[Any]:
         if self.gpu is not None and self._choices.waits:
             self._device.native.wait(self.stream)
         if self._out is not None and self._choices.framework == "torch":
-            _torch.note_write(result)
-        return result
+            for result in results:
+                _torch.note_write(result)
+        return results
 
     def _allocate(self, shape: tuple[int, ...], dtype: str) -> tuple[Any, _native.Array]:
         """A new tensor, and the extension's view of it."""
@@ -118,23 +131,41 @@ class Target:
             exported = result._exporter
         return result, _native.import_array(exported)
 
-    def _output(self, plan: Plan) -> tuple[Any, _native.Array]:
-        if self._out is None:
-            return self._allocate(plan.shape, self.dtype)
-        if getattr(self._out, "requires_grad", False):
+    def _outputs(self, plan: Plan) -> tuple[list[Any], list[_native.Array]]:
+        results, outputs = [], []
+        for name, shape in plan._shapes.items():
+            if self._out is None:
+                result, output = self._allocate(shape, self.dtype)
+            else:
+                result = out_named(self._out, name, plan)
+                output = self._import(result)
+                check_out(output.dtype(), output.shape(), plan.dtype, shape)
+            results.append(result)
+            outputs.append(output)
+        return results, outputs
+
+    def _import(self, out: Any) -> _native.Array:
+        if getattr(out, "requires_grad", False):
             raise ValueError("out requires a gradient, so it cannot be overwritten")
-        output = _native.import_output(_arrays.exportable(self._out, self.stream))
+        output = _native.import_output(_arrays.exportable(out, self.stream))
         if output is None:
             raise ValueError("out must be contiguous, writable, and in the machine's byte order")
-        check_out(output.dtype(), output.shape(), plan)
-        return self._out, output
+        return output
 
 
-def check_out(dtype: str, shape: tuple[int, ...], plan: Plan) -> None:
-    if dtype != plan.dtype:
-        raise TypeError(f"out is {dtype}, but dtype is {plan.dtype}")
-    if shape != plan.shape and (len(shape) != 1 or shape[0] < math.prod(plan.shape)):
+def out_named(out: Any, name: str, plan: Plan) -> Any:
+    """The tensor of `out` that takes the plan's tensor `name`."""
+    is_mapping = isinstance(out, Mapping)
+    if not (name in out if is_mapping else len(plan._shapes) == 1):
+        raise ValueError(f"out must be a mapping with a tensor for each of {', '.join(plan._shapes)}")
+    return out[name] if is_mapping else out
+
+
+def check_out(dtype: str, shape: tuple[int, ...], planned_dtype: str, planned_shape: tuple[int, ...]) -> None:
+    if dtype != planned_dtype:
+        raise TypeError(f"out is {dtype}, but dtype is {planned_dtype}")
+    if shape != planned_shape and (len(shape) != 1 or shape[0] < math.prod(planned_shape)):
         raise ValueError(
-            f"out has the shape {shape}; it must have {plan.shape}, "
-            f"or one dimension of at least {math.prod(plan.shape)}"
+            f"out has the shape {shape}; it must have {planned_shape}, "
+            f"or one dimension of at least {math.prod(planned_shape)}"
         )

@@ -13,13 +13,14 @@ import transformers
 from transformers import BaseImageProcessor
 from transformers.image_processing_base import BatchFeature
 
-# In transformers 5.17 the top-level name demands torchvision, which most Pillow classes do without.
-from transformers.models.auto.image_processing_auto import AutoImageProcessor
-
 from ._hf.call import Call, Options, checked_device
-from ._hf.families import family_named, family_of, stock_class
+from ._hf.classes import stock_class
+from ._hf.loading import Loaded, load
 from ._hf.settings import check_arguments
 from ._options import Match
+from ._pickles import versioned
+from ._recipe import Model, Recipe
+from ._stock import family_of
 
 _HUB_ARGUMENTS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 _OPTIONS = ("device", "dtype", "match", "threads")
@@ -43,42 +44,51 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
     counts are those of the installed transformers, and only the work on pixels is tilefeed's.
 
     Args:
-        stock: transformers' processor, of either back end. Its settings are copied.
+        stock: transformers' processor, whose settings are copied, or any other name for a model that `Recipe` takes.
         device: where `pixel_values` is made. None is the stock processor's `device`, or else where the images are.
         dtype: "float32", "float16" or "bfloat16", or torch's or NumPy's type. None is the stock processor's.
-        match: "pillow13", "pillow12" or "torchvision". None is the installed Pillow.
+        match: "pillow13", "pillow12" or "torchvision". None is the installed Pillow, with a warning if the stock
+            processor is torchvision's.
         threads: for the CPU. 0 is all the process's CPUs.
     """
 
     # A slot is not among the attributes, which are compared, copied and saved.
-    __slots__: Any = ("_latest_call",)
+    __slots__: Any = ("_latest_call", "_loaded")
     _latest_call: Call
+    _loaded: Loaded  # Passes from `__new__` to `__init__`.
 
     # Of the class that `_stand_in` makes.
     _family: str
     _base: type["ImageProcessor"]
 
-    def __new__(cls, stock: BaseImageProcessor, *args: Any, **options: Any) -> "ImageProcessor":
-        family = stock._family if isinstance(stock, ImageProcessor) else family_of(stock)
-        return _blank(vars(cls).get("_base", cls), family)
+    def __new__(cls, stock: "Model | Loaded", *args: Any, **options: Any) -> "ImageProcessor":
+        # The object's class depends on the model, so the model is loaded here.
+        loaded = stock if isinstance(stock, Loaded) else load(stock, options.get("match"), {}, {})
+        blank = _blank(vars(cls).get("_base", cls), family_of(loaded.stock))
+        blank._loaded = loaded
+        return blank
 
     def __init__(
         self,
-        stock: BaseImageProcessor,
+        stock: "Model | Loaded",
         *,
         device: Any = None,
         dtype: Any = None,
         match: Match | None = None,
         threads: int = 0,
     ) -> None:
-        self.__dict__.update(copy.deepcopy(vars(stock)))
-        # This is a stock setting, so a call can override it.
-        self.device = _device_of(stock) if device is None else checked_device(device)
-        self._options = Options.checked(dtype, match, threads)
+        loaded = self._loaded
+        del self._loaded
+        self.__dict__.update(
+            copy.deepcopy(vars(loaded.stock)),
+            # This is a stock setting, so a call can override it.
+            device=_device_of(loaded.stock) if device is None else checked_device(device),
+            _options=Options.checked(dtype, match or loaded.match, threads, loaded.token_settings),
+        )
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> "ImageProcessor":
-        """Loads a folder, a config file or a hub id.
+    def from_pretrained(cls, pretrained_model_name_or_path: Model, **kwargs: Any) -> "ImageProcessor":
+        """Loads a hub id, a folder, a config file, a preset, or anything else that `Recipe` takes.
 
         Takes the constructor's options, the hub's such as `revision`, and settings that replace the model's.
         """
@@ -87,23 +97,22 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
             raise TypeError('backend and use_fast are not taken; for torchvision\'s bits pass match="torchvision"')
         if kwargs.pop("trust_remote_code", False):
             raise ValueError("trust_remote_code is on, but only transformers' own image processors have a stand-in")
-        stock = AutoImageProcessor.from_pretrained(
-            pretrained_model_name_or_path, backend="pil", trust_remote_code=False, **hub, **copy.deepcopy(kwargs)
-        )
-        check_arguments(family_of(stock), kwargs)
-        return cls(stock, **options)
+        return cls(load(pretrained_model_name_or_path, options.get("match"), kwargs, hub), **options)
 
     @classmethod
     def from_dict(cls, image_processor_dict: Mapping[str, Any], **kwargs: Any) -> "ImageProcessor":
         """As `from_pretrained`, from the content of a `preprocessor_config.json` that names its class."""
-        options, config = _take(kwargs, _OPTIONS), copy.deepcopy(dict(image_processor_dict))
-        family = family_named(config.get("image_processor_type") or config.get("feature_extractor_type"))
-        check_arguments(family, kwargs)
-        return cls(stock_class(family).from_dict(config, **copy.deepcopy(kwargs)), **options)
+        options = _take(kwargs, _OPTIONS)
+        return cls(load(image_processor_dict, options.get("match"), kwargs, {}), **options)
 
     @classmethod
     def from_json_file(cls, json_file: str | os.PathLike[str]) -> "ImageProcessor":
         return cls.from_dict(json.loads(Path(json_file).read_bytes()))
+
+    @property
+    def recipe(self) -> Recipe:
+        """What a call with no arguments runs, for `tilefeed.plan` and `tilefeed.preprocess`."""
+        return Call(self, {}, self._merged_settings({})).recipe
 
     def preprocess(self, images: Any, **kwargs: Any) -> BatchFeature:
         """Takes the stock processor's arguments. One that cannot be honoured is an error."""
@@ -139,11 +148,12 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         options = {"device": self.device} | self._options._asdict()
+        del options["token_settings"]
         listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
         return f"tilefeed.ImageProcessor({listed}) {self.to_json_string()}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _blank, (self._base, self._family), vars(self)
+        return *versioned(_blank, self._base, self._family), vars(self)
 
 
 def _device_of(stock: Any) -> str | None:

@@ -13,7 +13,7 @@ import torch
 from ._options import Channels
 from ._plan import Plan
 from ._prepared import PreparedPlan, plan_from_text
-from ._target import check_out
+from ._target import check_out, out_named
 
 __all__: list[str] = []
 
@@ -25,24 +25,29 @@ def _prepared(plan: str, device: str) -> PreparedPlan:
     return _plan(plan).prepare(device)
 
 
-def _run(images: Sequence[torch.Tensor], plan: str, device: str, channels: str | None) -> torch.Tensor:
-    return _prepared(plan, device)(list(images), channels=cast("Channels | None", channels))
+def _run(images: Sequence[torch.Tensor], plan: str, device: str, channels: str | None) -> list[torch.Tensor]:
+    return _prepared(plan, device)._run(list(images), cast("Channels | None", channels))
 
 
-def _describe_result(images: Sequence[torch.Tensor], plan: str, device: str, channels: str | None) -> torch.Tensor:
-    return torch.empty(_plan(plan).shape, dtype=getattr(torch, _plan(plan).dtype), device=device)
+def _describe_result(
+    images: Sequence[torch.Tensor], plan: str, device: str, channels: str | None
+) -> list[torch.Tensor]:
+    dtype = getattr(torch, _plan(plan).dtype)
+    return [torch.empty(shape, dtype=dtype, device=device) for shape in _plan(plan)._shapes.values()]
 
 
 torch.library.custom_op("tilefeed::preprocess", _run, mutates_args=()).register_fake(_describe_result)
 
 
-def traced_call(plan: Plan, text: str, device: str, images: Any, channels: Channels | None, out: Any) -> Any:
+def traced_call(plan: Plan, text: str, device: str, images: Any, channels: Channels | None, out: Any) -> list[Any]:
     """`PreparedPlan.__call__`, in terms that torch can trace. The plan already knows which sample each image is in."""
     samples = images if isinstance(images, (list, tuple)) else [images]
     tensors = [image for sample in samples for image in (sample if isinstance(sample, (list, tuple)) else [sample])]
-    result = torch.ops.tilefeed.preprocess(tensors, text, device, channels)
+    results = list(torch.ops.tilefeed.preprocess(tensors, text, device, channels))
     if out is None:
-        return result
-    check_out(str(out.dtype).removeprefix("torch."), tuple(out.shape), plan)
-    out.view(-1)[: math.prod(plan.shape)].copy_(result.view(-1))
-    return out
+        return results
+    targets = [out_named(out, name, plan) for name in plan._shapes]
+    for target, result, shape in zip(targets, results, plan._shapes.values(), strict=True):
+        check_out(str(target.dtype).removeprefix("torch."), tuple(target.shape), plan.dtype, shape)
+        target.view(-1)[: math.prod(shape)].copy_(result.view(-1))
+    return targets

@@ -16,7 +16,7 @@ from ._document import FILE_TYPES, Document
 from ._errors import DecodeError, DecodeWarning
 from ._options import Layout
 from ._preprocess import Batch, preprocess
-from ._recipe import Config, Recipe, as_recipe
+from ._recipe import Model, as_recipe
 
 __all__ = ["Stage"]
 
@@ -49,7 +49,7 @@ def _column(name: str, values: Any, pages: int) -> NDArray[Any]:
 
 
 def _pixels_alone(batch: Batch) -> dict[str, Any]:
-    return {name: [array] for name, array in {"pixel_values": batch.pixel_values, **batch.plan.side_outputs()}.items()}
+    return {name: [array] for name, array in (batch.tensors | batch.plan.side_outputs()).items()}
 
 
 class Stage:
@@ -72,7 +72,7 @@ class Stage:
 
     def __init__(
         self,
-        model: Recipe | Config = "smolvlm",
+        model: Model = "smolvlm",
         *,
         tower: Callable[[], _Tower] | None = None,
         column: str = "bytes",

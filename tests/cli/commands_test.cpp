@@ -13,7 +13,7 @@ TEST(Tool, HasHelpAndAVersion) {
   const Outcome help = run_tool({"--help"});
   EXPECT_EQ(help.status, 0);
   EXPECT_THAT(help.out, AllOf(HasSubstr("preprocess"), HasSubstr("plan"), HasSubstr("compare")));
-  EXPECT_THAT(run_tool({"preprocess", "--help"}).out, HasSubstr("{auto,cpu,cuda,reference}"));
+  EXPECT_THAT(run_tool({"preprocess", "--help"}).out, HasSubstr("{auto,cpu,cuda,cuda:N,reference}"));
   const Outcome version = run_tool({"--version"});
   EXPECT_EQ(version.status, 0);
   EXPECT_EQ(version.out, "tilefeed " TILEFEED_VERSION "\n");

@@ -10,9 +10,10 @@ constexpr int kH100Bytes = 74 << 10;
 void expect_tensor_cores(const Recipe& recipe) {
   for (const Size size : {Size{1240, 1754}, Size{2550, 3300}, Size{4032, 3024}, Size{640, 480}, Size{1080, 2400}}) {
     const Plan plan = make_plan(recipe, std::array{size}, {.padded = true});
-    for (const detail::Step& step : detail::make_tables(*plan.data().programs[0], 3, kH100Bytes).steps) {
+    for (const detail::ChainLaunch& chain :
+         detail::make_tables(*plan.workload().work[0].program, 3, kH100Bytes).chains) {
       // A fill has no pass, and nothing to multiply.
-      EXPECT_TRUE(step.tiled || step.pass_count == 0) << size.width << "x" << size.height;
+      EXPECT_TRUE(chain.in_bricks || chain.pass_count == 0) << size.width << "x" << size.height;
     }
   }
 }

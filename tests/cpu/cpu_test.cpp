@@ -10,8 +10,9 @@
 #include <fstream>
 #include <future>
 
+#include "base/system.hpp"
 #include "cpu/run.hpp"
-#include "cpu/system.hpp"
+#include "program/repack.hpp"
 #include "support/support.hpp"
 
 namespace tilefeed::test {
@@ -91,10 +92,15 @@ TEST_P(CpuTarget, RandomBatchesEqualTheReference) {
     ASSERT_TRUE(writes_exactly(batch.plan, expected, between(random, 0, 63),
                                [&](std::span<std::byte> output) { run_cpu(batch.plan, views, output, 1); }))
         << "seed " << seed;
-    const cpu::Schedule schedule = random_schedule(views.size(), random);
-    ASSERT_TRUE(writes_exactly(
-        batch.plan, expected, between(random, 0, 63),
-        [&](std::span<std::byte> output) { cpu::run_schedule(schedule, batch.plan.data(), views, output); }))
+    const detail::Workload& workload = batch.plan.workload();
+    const cpu::Schedule schedule = random_schedule(workload.work.size(), random);
+    ASSERT_TRUE(writes_exactly(batch.plan, expected, between(random, 0, 63),
+                               [&](std::span<std::byte> output) {
+                                 cpu::run_schedule(
+                                     schedule, workload,
+                                     detail::HostViews(workload, detail::checked_images(workload, views)).views(),
+                                     detail::split_output(workload, output));
+                               }))
         << "in bands, seed " << seed;
   }
 }
@@ -152,7 +158,8 @@ TEST_P(CpuTarget, PresetsNeedNoLookUp) {
     for (const DType dtype : {DType::f32, DType::f16, DType::bf16}) {
       const Plan plan = make_plan(Recipe::from_config(model), std::array{Size{64, 64}}, {.dtype = dtype});
       for (int channel = 0; channel < 3; ++channel) {
-        EXPECT_NE(cpu::choose_encoder(cpu::best_kernels(), *plan.data().values, channel).formula, cpu::Formula::table)
+        EXPECT_NE(cpu::choose_encoder(cpu::best_kernels(), *plan.workload().work[0].values, channel).formula,
+                  cpu::Formula::table)
             << model;
       }
     }
@@ -170,7 +177,7 @@ Batch pages(const std::vector<Size>& sizes) {
 
 TEST(CpuThreads, AnyCountGivesTheSameBits) {
   for (const Batch& batch : {pages({{900, 1100}}), pages({{620, 877}, {3, 500}, {620, 877}, {640, 200}})}) {
-    const cpu::Schedule schedule = cpu::make_schedule(batch.plan.data(), 8);
+    const cpu::Schedule schedule = cpu::make_schedule(batch.plan.workload(), 8);
     ASSERT_EQ(schedule.threads, 8) << "the batch is too small to test threads";
     ASSERT_TRUE(schedule.streaming);
     const Bytes expected = reference_output(batch.plan, batch.images);
@@ -217,7 +224,7 @@ std::optional<int> quota_of(const std::vector<std::pair<std::string, std::string
     std::filesystem::create_directories((root / name).parent_path());
     std::ofstream(root / name) << text << '\n';
   }
-  const std::optional<int> cpus = cpu::cgroup_cpus(root);
+  const std::optional<int> cpus = detail::cgroup_cpus(root);
   std::filesystem::remove_all(root);
   return cpus;
 }

@@ -19,10 +19,10 @@ if(TILEFEED_CUDA)
     target_link_options(calls_test PRIVATE ${wrapped})
   endif()
 
-  add_library(tile_kernel_ptx OBJECT ${PROJECT_SOURCE_DIR}/cuda/kernels/tile_kernel.cu)
-  target_link_libraries(tile_kernel_ptx PRIVATE tilefeed tilefeed_internal)
-  set_target_properties(tile_kernel_ptx PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual UNITY_BUILD OFF)
-  add_test(NAME TileKernel.LoadsCoherently
-    COMMAND ${CMAKE_COMMAND} -DPTX=$<TARGET_OBJECTS:tile_kernel_ptx> -P ${CMAKE_CURRENT_SOURCE_DIR}/loads_test.cmake)
-  set_tests_properties(TileKernel.LoadsCoherently PROPERTIES LABELS host)
+  add_library(brick_kernel_ptx OBJECT ${PROJECT_SOURCE_DIR}/cuda/kernels/brick_kernel.cu)
+  target_link_libraries(brick_kernel_ptx PRIVATE tilefeed tilefeed_internal)
+  set_target_properties(brick_kernel_ptx PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual UNITY_BUILD OFF)
+  add_test(NAME BrickKernel.LoadsCoherently
+    COMMAND ${CMAKE_COMMAND} -DPTX=$<TARGET_OBJECTS:brick_kernel_ptx> -P ${CMAKE_CURRENT_SOURCE_DIR}/loads_test.cmake)
+  set_tests_properties(BrickKernel.LoadsCoherently PROPERTIES LABELS host)
 endif()

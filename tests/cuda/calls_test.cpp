@@ -138,8 +138,8 @@ TEST_F(Calls, ABatchLargerThanEveryRingIsRightAndFreeOnReturnAndPinsABoundedAmou
   run_cpu(plan, views_of(images), expected);
   const GuardedOutput output(plan);
   spy::take_log();
-  CudaPreprocessor gpu;
-  gpu.run(plan, views_of(images), output.span(), nullptr, /*threads=*/3);
+  CudaPreprocessor gpu(0, /*threads=*/3);
+  gpu.run(plan, views_of(images), output.span(), nullptr);
   for (Image& image : images) std::ranges::fill(image.bytes, 0);
   EXPECT_TRUE(same_bits(plan, output.download(), expected));
   const spy::Log log = spy::take_log();
@@ -155,11 +155,11 @@ TEST_F(Calls, APoolRunsAStreamPastAnotherThatIsHeldUp) {
   const std::array streams{make_stream(), make_stream()};
   const std::array outputs{GuardedOutput(plan), GuardedOutput(plan)};
   detail::EnginePool pool(detail::Gpu::open(0));
-  pool.run(plan.data(), image, outputs[0].span(), streams[0].get(), 0);
+  pool.run(plan.workload(), image, std::array{outputs[0].span()}, streams[0].get(), 0);
   cudaStreamSynchronize(streams[0].get());
 
   StreamHold hold(streams[0].get());
-  for (int i = 0; i < 2; ++i) pool.run(plan.data(), image, outputs[i].span(), streams[i].get(), 0);
+  for (int i = 0; i < 2; ++i) pool.run(plan.workload(), image, std::array{outputs[i].span()}, streams[i].get(), 0);
   EXPECT_TRUE(same_bits(plan, outputs[1].download(streams[1].get()), reference_output(plan, images)));
   EXPECT_TRUE(hold.release());
   EXPECT_TRUE(same_bits(plan, outputs[0].download(streams[0].get()), reference_output(plan, images)));

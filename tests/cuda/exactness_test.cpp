@@ -24,7 +24,9 @@ void check_random_batches(const detail::Gpu& gpu, unsigned first_seed, unsigned 
       if (between(random, 0, 3) == 0) device.views[i] = images[i].view();
     }
     const GuardedOutput output(plan, between(random, 0, 3) == 0 ? between(random, 1, 7) : 0);
-    engine.run(plan.data(), detail::checked_images(plan.data(), device.views), output.span(), nullptr);
+    const detail::Workload& workload = plan.workload();
+    engine.run(workload, detail::checked_images(workload, device.views), detail::split_output(workload, output.span()),
+               nullptr);
     ASSERT_TRUE(same_bits(plan, output.download(), reference_output(plan, images))) << "seed " << seed;
   }
 }
@@ -38,15 +40,15 @@ void check_batch(const Plan& plan, const std::vector<Image>& images) {
 
 TEST_F(Exactness, RandomBatches) { check_random_batches(detail::Gpu::open(0), 0, seed_count()); }
 
-TEST_F(Exactness, RandomBatchesInSmallTiles) {
+TEST_F(Exactness, RandomBatchesInSmallBricks) {
   detail::Gpu gpu = detail::Gpu::open(0);
-  gpu.tile_shared_bytes = std::min(gpu.tile_shared_bytes, 12 << 10);
+  gpu.brick_shared_bytes = std::min(gpu.brick_shared_bytes, 12 << 10);
   check_random_batches(gpu, 1'000'000, seed_count());
 }
 
 TEST_F(Exactness, RandomBatchesOnThePlainKernel) {
   detail::Gpu gpu = detail::Gpu::open(0);
-  gpu.tile_shared_bytes = 0;
+  gpu.brick_shared_bytes = 0;
   check_random_batches(gpu, 2'000'000, seed_count() / 4);
 }
 

@@ -1,4 +1,4 @@
-# The tile kernel reads scratch that an overlapped launch writes, so none of its loads may be of the non-coherent kind.
+# The brick kernel reads scratch that an overlapped launch writes, so none of its loads may be of the non-coherent kind.
 file(STRINGS ${PTX} loads REGEX "ld\\.global")
 list(LENGTH loads count)
 list(FILTER loads INCLUDE REGEX "\\.nc")

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "on_device.hpp"
-#include "plan/values.hpp"
+#include "program/values.hpp"
 
 namespace tilefeed::test {
 namespace {
@@ -69,8 +69,9 @@ TEST_F(Runtime, OnePreprocessorTakesTwoStreamsInTurnWhileItsCacheEvicts) {
   for (int i = 0; i < 6; ++i) works.push_back(page(i / 2));
   detail::CudaEngine engine(detail::Gpu::open(0), /*table_cache_bytes=*/1);
   for (std::size_t i = 0; i < works.size(); ++i) {
-    const detail::PlanData& plan = works[i].plan.data();
-    engine.run(plan, detail::checked_images(plan, works[i].device.views), works[i].output.span(), streams[i % 2].get());
+    const detail::Workload& workload = works[i].plan.workload();
+    engine.run(workload, detail::checked_images(workload, works[i].device.views), std::array{works[i].output.span()},
+               streams[i % 2].get());
   }
   for (std::size_t i = works.size(); i-- > 0;) EXPECT_TRUE(works[i].is_right(streams[i % 2].get())) << i;
 }
@@ -117,6 +118,30 @@ TEST_F(Runtime, TheRingCarriesMoreThanItHoldsAndFreesTheHostBytesAtOnce) {
   Bytes actual(expected.size());
   device.download(actual);
   EXPECT_TRUE(actual == expected);
+}
+
+TEST_F(Runtime, APreparedPlanBlendsAlphaIntoABufferForEachTensor) {
+  const Recipe recipe = Recipe::from_config("deepseek-ocr2", {.overrides = R"({"size": 50, "tile_size": 31})"});
+  const std::vector images{noise_image({90, 40}, 1, PixelFormat::bgra_on_white), noise_image({20, 30}, 2)};
+  const Plan plan = make_plan(recipe, sizes_of(images));
+  const DeviceImages device(images);
+  const CudaPlan ready = CudaPreprocessor().prepare(plan, nullptr);
+  const DeviceBuffer workspace(ready.workspace_bytes_for(device.views));
+  EXPECT_GE(workspace.span().size(), ready.workspace_bytes() + std::size_t{90} * 40 * 3);
+  const std::array buffers{DeviceBuffer(plan.tensors()[0].bytes), DeviceBuffer(plan.tensors()[1].bytes)};
+  EXPECT_THAT([&] { ready.run_to_buffers(device.views, std::array{buffers[0].span()}, workspace.span(), nullptr); },
+              refuses("1 outputs were given, but the plan has 2 tensors"));
+  ready.run_to_buffers(device.views, std::array{buffers[0].span(), buffers[1].span()}, workspace.span(), nullptr);
+
+  Bytes actual(plan.output_bytes(), std::byte{1});  // The gap between the tensors is not compared.
+  for (int i = 0; i < 2; ++i)
+    buffers[i].download(std::span(actual).subspan(plan.tensors()[i].offset_bytes, plan.tensors()[i].bytes));
+  const Bytes expected = reference_output(plan, images);
+  EXPECT_TRUE(compare(plan, actual, expected).equal());
+  actual.back() ^= std::byte{1};
+  const Comparison found = compare_on_device(plan, uploaded(actual).span(), uploaded(expected).span(), nullptr);
+  ASSERT_EQ(found.differing, 1);
+  EXPECT_EQ(std::tuple(found.first->tensor, found.first->image, found.first->x), std::tuple(1, 0, 30));
 }
 
 TEST_F(Runtime, TheWorkspaceStopsGrowingWithTheBatch) {

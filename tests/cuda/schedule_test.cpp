@@ -4,8 +4,8 @@
 #include "cuda/kernels/fragments.hpp"
 #include "cuda/schedule/choose_encoding.hpp"
 #include "cuda/schedule/launches.hpp"
-#include "plan/values.hpp"
-#include "plan/weights.hpp"
+#include "program/values.hpp"
+#include "program/weights.hpp"
 #include "support/support.hpp"
 
 namespace tilefeed::detail {
@@ -20,7 +20,7 @@ int recombined(std::uint32_t low, std::uint32_t middle, std::uint32_t top) {
 /// The weight that a pass's mma gives to one input of a window, read by the PTX ISA's layouts for m16n8k32.
 int weight_in_fragments(const Chain* chain, int pass_index, int group, int output, int input) {
   const PassTable& pass = chain->passes[pass_index];
-  const int within = input % kStepInputs;
+  const int within = input % kSliceInputs;
   // Along y, ldmatrix and the byte permutes leave rows 2t, 2t + 1, 2t + 8 and 2t + 9 at k = 4t to 4t + 3.
   const int k =
       pass.axis == Axis::x ? within : within / 16 * 16 + within % 8 / 2 * 4 + within % 16 / 8 * 2 + within % 2;
@@ -28,9 +28,9 @@ int weight_in_fragments(const Chain* chain, int pass_index, int group, int outpu
   const int g = pass.axis == Axis::x ? output / 4 * 2 + output % 2 : output % 8;
   const int word = pass.axis == Axis::x ? output % 4 / 2 * 2 + k / 16 : k / 16 * 2 + output / 8;
   const auto limb = [&](int index) {
-    const int fragment = input / kStepInputs * kLimbs + index;
+    const int fragment = input / kSliceInputs * kLimbs + index;
     return fragment_word(chain, pass_index,
-                         (group * fragment_bytes(pass.steps) + kWindowBytes) / 4 +
+                         (group * fragment_bytes(pass.slices) + kWindowBytes) / 4 +
                              (fragment * 32 + 4 * g + k % 16 / 4) * 4 + word) >>
                (8 * (k % 4)) &
            0xff;
@@ -48,7 +48,7 @@ void check_pass(const Chain* chain, int index, const Span& span, const Weights& 
     ASSERT_LE(weights.end[output], in.end());
     const int group = span.first_group[index] + (output - out.first) / kGroupOutputs;
     const int window = in.first + table_at<Group>(chain, pass.groups)[group].window;
-    std::vector<int> expected(static_cast<std::size_t>(pass.steps) * kStepInputs);
+    std::vector<int> expected(static_cast<std::size_t>(pass.slices) * kSliceInputs);
     for (int input = weights.begin[output]; input < weights.end[output]; ++input) {
       expected.at(input - window) = weights.taps(output)[input - weights.begin[output]];
     }
@@ -58,12 +58,12 @@ void check_pass(const Chain* chain, int index, const Span& span, const Weights& 
   }
 }
 
-void check_step(const ChainPlan& plan, const ImageTables& tables, const Step& step) {
+void check_chain(const ChainPlan& plan, const ImageTables& tables, const ChainLaunch& step) {
   const auto* chain = reinterpret_cast<const Chain*>(tables.bytes.data() + step.chain_offset);
   const Span* first = table_at<Span>(chain, sizeof(Chain));
   for (const Axis axis : {Axis::x, Axis::y}) {
-    const std::span spans = axis == Axis::x ? std::span(first, step.tile_columns)
-                                            : std::span(first + step.tile_columns, step.blocks / step.tile_columns);
+    const std::span spans = axis == Axis::x ? std::span(first, step.brick_columns)
+                                            : std::span(first + step.brick_columns, step.blocks / step.brick_columns);
     for (int sink = 0; sink < chain->sink_count; ++sink) {
       int covered = 0;
       for (const Span& span : spans) {
@@ -82,17 +82,17 @@ void check_step(const ChainPlan& plan, const ImageTables& tables, const Step& st
   }
 }
 
-TEST(Schedule, TilesCoverEachSinkOnceWithTheRightWeightsAndFitSharedMemory) {
+TEST(Schedule, BricksCoverEachSinkOnceWithTheRightWeightsAndFitSharedMemory) {
   for (unsigned seed = 0; seed < 150; ++seed) {
     SCOPED_TRACE(seed);
-    const ImageProgram program = *test::random_batch(seed).plan.data().programs[0];
+    const ImageProgram program = *test::random_batch(seed).plan.workload().work[0].program;
     const int planes = seed % 2 == 0 ? 3 : 1;
     const int budget = seed % 3 == 0 ? kH100Bytes : 12 << 10;
     const ChainPlans plans = plan_chains(program, planes, budget);
     const ImageTables tables = make_tables(program, planes, budget);
-    for (std::size_t i = 0; i < tables.steps.size(); ++i) {
-      ASSERT_LE(tables.steps[i].shared_bytes, budget);
-      if (tables.steps[i].tiled) check_step(plans.chains[i], tables, tables.steps[i]);
+    for (std::size_t i = 0; i < tables.chains.size(); ++i) {
+      ASSERT_LE(tables.chains[i].shared_bytes, budget);
+      if (tables.chains[i].in_bricks) check_chain(plans.chains[i], tables, tables.chains[i]);
       if (HasFailure()) return;
     }
   }
@@ -114,15 +114,16 @@ TEST(Schedule, EverydayBatchesTakeThreeTensorCoreLaunchesAtMost) {
   for (const Size size :
        {Size{1240, 1754}, Size{1754, 1240}, Size{2550, 3300}, Size{4032, 3024}, Size{640, 480}, Size{1080, 2400}}) {
     const Plan plan = make_plan(Recipe::smolvlm(), std::array{size});
-    const ImageTables tables = make_tables(*plan.data().programs[0], 3, kH100Bytes);
-    const DeviceTables device{tables.steps, tables.bytes.data()};
+    const ImageTables tables = make_tables(*plan.workload().work[0].program, 3, kH100Bytes);
+    const DeviceTables device{tables.chains, tables.bytes.data()};
     std::vector<std::byte> memory(std::size_t{3} * 4096 * 4096);
     const ImageView image{reinterpret_cast<const std::uint8_t*>(memory.data()), size};
-    const std::vector pages(16, Page{&device, samples_of(image), memory.data(), memory.data()});
+    const Encoding encoding;
+    const std::vector pages(16, PlacedWork{&device, &encoding, layout_of(image), memory.data(), memory.data()});
     int launches = 0;
-    schedule_launches(pages, {}, [&](const Launch& launch, LaunchShape shape) {
+    schedule_launches(pages, [&](const Launch& launch, LaunchShape shape) {
       ++launches;
-      EXPECT_TRUE(shape.tiled);
+      EXPECT_TRUE(shape.in_bricks);
       EXPECT_EQ(launch.job_count, 16);
       EXPECT_EQ(launch.job_of(launch.first_block[7] - 1), 6);
       EXPECT_EQ(launch.job_of(launch.first_block[15]), 15);

@@ -1,5 +1,6 @@
 // Every back end against what the real processors gave.
 #include <algorithm>
+#include <cmath>
 
 #include "golden/backends.hpp"
 #include "golden/goldens.hpp"
@@ -44,8 +45,16 @@ TEST_P(Golden, HasTheProcessorsBits) {
   }
   Bytes output(plan.output_bytes(), std::byte{0x5a});
   backend.run(plan, views_of(images), output);
-  EXPECT_EQ(sha256(output), golden.sha256)
+  const auto bytes_of = [&](const TensorInfo& tensor) {
+    return std::span(output).subspan(tensor.offset_bytes, tensor.bytes);
+  };
+  EXPECT_EQ(sha256(bytes_of(plan.tensors().front())), golden.sha256)
       << "against the reference back end: " << compare(plan, output, reference_output(plan, images));
+  std::map<std::string, TensorDigest> further;
+  for (const TensorInfo& tensor : std::span(plan.tensors()).subspan(1)) {
+    further[tensor.name] = {tensor.shape, sha256(bytes_of(tensor))};
+  }
+  EXPECT_EQ(further, golden.further_tensors);
 }
 
 std::string case_name(const testing::TestParamInfo<Golden::ParamType>& info) {
@@ -58,11 +67,33 @@ INSTANTIATE_TEST_SUITE_P(Host, Golden,
 INSTANTIATE_TEST_SUITE_P(Gpu, Golden, testing::Combine(testing::Values(kGpuBackend), testing::ValuesIn(digest_cases())),
                          case_name);
 
+// transformers' `convert_to_rgb` is Pillow's `alpha_composite` onto white, which rounds to nearest.
+TEST(OnWhite, EveryValueAndOpacityIsBlendedAndRgbaIsNot) {
+  std::vector<std::uint8_t> pixels;
+  for (int i = 0; i < 256 * 256; ++i)
+    pixels.insert(pixels.end(), {static_cast<std::uint8_t>(i), 0, 255, static_cast<std::uint8_t>(i / 256)});
+  const Plan plan = make_resize_plan(std::array{Size{256, 256}}, {256, 256});
+  for (const Backend& backend : kHostBackends) {
+    for (const PixelFormat format : {PixelFormat::rgba, PixelFormat::rgba_on_white, PixelFormat::bgra_on_white}) {
+      Bytes output(plan.output_bytes());
+      backend.run(plan, std::array{ImageView{pixels.data(), {256, 256}, format}}, output);
+      for (int i = 0; i < 256 * 256; ++i) {
+        const int opacity = format == PixelFormat::rgba ? 255 : i / 256;
+        const double exact = (i % 256 * opacity + 255.0 * (255 - opacity)) / 255;
+        const int channel = format == PixelFormat::bgra_on_white ? 2 : 0;
+        ASSERT_EQ(std::to_integer<int>(output[3 * i + channel]), std::lround(exact)) << backend.name << " " << i;
+      }
+    }
+  }
+}
+
 std::vector<int> resized_sides(const Plan& plan, detail::Axis axis) {
   std::vector<int> sides;
-  for (const detail::Canvas& canvas : plan.data().programs.front()->canvases) {
-    for (const detail::Pass& pass : canvas.passes) {
-      if (pass.axis == axis) sides.push_back(pass.out);
+  for (const detail::Work& work : plan.workload().work) {
+    for (const detail::Canvas& canvas : work.program->canvases) {
+      for (const detail::Pass& pass : canvas.passes) {
+        if (pass.axis == axis) sides.push_back(pass.out);
+      }
     }
   }
   std::ranges::sort(sides);
@@ -104,9 +135,11 @@ void expect_same_plans(const Recipe& recipe, const Recipe& expected_recipe) {
   const Plan expected = make_plan(expected_recipe, sizes, {.padded = true});
   EXPECT_EQ(plan.shape(), expected.shape());
   EXPECT_EQ(count_tokens(plan), count_tokens(expected));
-  EXPECT_EQ(plan.data().values->table, expected.data().values->table);
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    EXPECT_TRUE(plan.data().programs[i]->key == expected.data().programs[i]->key) << "image " << i;
+  const std::vector<detail::Work>& work = plan.workload().work;
+  ASSERT_EQ(work.size(), expected.workload().work.size());
+  for (std::size_t i = 0; i < work.size(); ++i) {
+    EXPECT_EQ(work[i].values->table, expected.workload().work[i].values->table);
+    EXPECT_TRUE(work[i].program->key == expected.workload().work[i].program->key) << "image " << work[i].source;
   }
 }
 

@@ -81,6 +81,7 @@ DigestCase digest_case(const json& row) {
       .shape = row.at("shape"),
       .tokens = optional_count(row.at("tokens")),
       .sha256 = row.at("sha256")};
+  row.value("further_tensors", json::object()).get_to(result.further_tensors);
   for (const json& size : row.at("sizes")) result.sizes.push_back({size.at(0), size.at(1)});
   for (const auto& [name, output] : row.at("side_outputs").items()) result.side_outputs[name] = output.dump();
   return result;

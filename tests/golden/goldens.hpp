@@ -23,6 +23,9 @@ struct RecipeSource {
   [[nodiscard]] Recipe make() const { return Recipe::from_json(config, options); }
 };
 
+/// A shape and a SHA-256.
+using TensorDigest = std::pair<std::vector<std::int64_t>, std::string>;
+
 struct DigestCase {
   std::string name;
   RecipeSource recipe;
@@ -34,6 +37,7 @@ struct DigestCase {
   std::optional<std::int64_t> tokens;               ///< Of all the images. Nothing if the model has no prompt.
   std::map<std::string, std::string> side_outputs;  ///< As `describe` gives them.
   std::string sha256;
+  std::map<std::string, TensorDigest> further_tensors;
 };
 
 /// Pillow's own `Image.resize`.

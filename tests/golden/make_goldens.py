@@ -97,6 +97,11 @@ def side_output(name: str, value: Any) -> Json:
     }
 
 
+def tensor_digest(value: Any, dtype: str) -> tuple[list[int], str]:
+    tensor = torch.from_numpy(np.ascontiguousarray(value)).float().to(DTYPES[dtype])
+    return list(tensor.shape), hashlib.sha256(tensor.view(torch.uint8).numpy()).hexdigest()
+
+
 def digest_rows(model: Json, match: str) -> Iterator[Json]:
     for name, changes in model["cases"].items():
         case = CASE_DEFAULTS | changes
@@ -107,15 +112,17 @@ def digest_rows(model: Json, match: str) -> Iterator[Json]:
         images = [make_image(case["pattern"], width, height, case["channels"]) for width, height in case["sizes"]]
         reference = Reference(model, case["variant"], "torchvision" if match == "torchvision" else "pil")
         output, tokens = reference.run(images, case["samples"])
-        tensor = torch.from_numpy(np.ascontiguousarray(output.pop("pixel_values"))).float().to(DTYPES[case["dtype"]])
+        names = [key for key in output if key.startswith("pixel_values") or key.endswith("pixel_values")]
+        digests = {key: tensor_digest(output.pop(key), case["dtype"]) for key in names}
+        shape, sha256 = digests.pop(names[0])
         yield {
             "name": name,
             **case,
-            "shape": list(tensor.shape),
+            "shape": shape,
             "tokens": tokens,
             "side_outputs": {key: side_output(key, value) for key, value in output.items()},
-            "sha256": hashlib.sha256(tensor.view(torch.uint8).numpy()).hexdigest(),
-        }
+            "sha256": sha256,
+        } | ({"further_tensors": digests} if digests else {})
 
 
 def resize_rows() -> Iterator[Json]:

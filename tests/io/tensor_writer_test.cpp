@@ -20,8 +20,8 @@ class TensorWriter : public testing::Test {
 
 TEST_F(TensorWriter, WritesWhatNumpySaves) {
   io::TensorWriter writer({path, plan, "{}"});
-  writer.write(5, bytes.subspan(5));
-  writer.write(0, bytes.first(5));
+  writer.write(0, 5, bytes.subspan(5));
+  writer.write(0, 0, bytes.first(5));
   EXPECT_FALSE(fs::exists(path));
   writer.commit();
 
@@ -36,7 +36,7 @@ TEST_F(TensorWriter, WritesWhatNumpySaves) {
 TEST_F(TensorWriter, WritesOneDimensionAsATuple) {
   const Plan ragged = make_plan(Recipe::from_config("pixtral"), std::array{Size{16, 16}, Size{32, 16}}, {DType::u8});
   io::TensorWriter writer({path, ragged, "{}"});
-  writer.write(0, Bytes(ragged.output_bytes()));
+  writer.write(0, 0, Bytes(ragged.output_bytes()));
   writer.commit();
   EXPECT_THAT(read_file(path), testing::HasSubstr("'shape': (2304,), }"));
 }
@@ -45,7 +45,7 @@ TEST_F(TensorWriter, AnIncompleteTensorLeavesTheEarlierFile) {
   write_file(path, "earlier");
   {
     io::TensorWriter writer({path, plan, "{}"});
-    writer.write(0, bytes.first(11));
+    writer.write(0, 0, bytes.first(11));
     EXPECT_THROW(writer.commit(), std::logic_error);
   }
   EXPECT_EQ(read_file(path), "earlier");
@@ -58,7 +58,7 @@ TEST_F(TensorWriter, ReplacingAFileKeepsItsLinkAndPermissions) {
   fs::permissions(folder / "real", kPrivate);
   fs::create_symlink("real", path);
   io::TensorWriter writer({path, plan, "{}"});
-  writer.write(0, bytes);
+  writer.write(0, 0, bytes);
   writer.commit();
   EXPECT_TRUE(fs::is_symlink(path));
   EXPECT_THAT(read_file(folder / "real"), testing::EndsWith(pixels));

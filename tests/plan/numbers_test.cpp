@@ -1,10 +1,10 @@
 // The numbers that the fast back ends are handed: output values, filter weights, and the cache that holds them.
 #include <cmath>
 
-#include "plan/filters.hpp"
-#include "plan/lru_cache.hpp"
-#include "plan/values.hpp"
-#include "plan/weights.hpp"
+#include "base/lru_cache.hpp"
+#include "program/filters.hpp"
+#include "program/values.hpp"
+#include "program/weights.hpp"
 #include "support/support.hpp"
 
 namespace tilefeed::test {

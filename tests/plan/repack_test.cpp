@@ -1,6 +1,6 @@
-#include "plan/repack.hpp"
+#include "program/repack.hpp"
 
-#include "plan/repack_crew.hpp"
+#include "program/repack_crew.hpp"
 #include "support/support.hpp"
 
 namespace tilefeed::test {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "plan/family.hpp"
-#include "plan/values.hpp"
+#include "plan/recipe_data.hpp"
+#include "program/values.hpp"
 #include "support/support.hpp"
 
 namespace tilefeed::test {
@@ -22,7 +22,7 @@ Rect random_window(Size size, Random& random) {
           between(random, (size.height - y + 1) / 2, size.height - y)};
 }
 
-Canvas random_canvas(int parent, Size size, Random& random) {
+Canvas random_canvas(std::optional<int> parent, Size size, Random& random) {
   Canvas canvas = detail::whole(parent, size);
   if (between(random, 0, 4) == 0) detail::crop(canvas, random_window(canvas.size, random));
   const Filter filter = between(random, 0, 1) == 0 ? Filter::lanczos : static_cast<Filter>(between(random, 0, 5));
@@ -69,8 +69,8 @@ std::int64_t place_randomly(detail::ImageProgram& program, int canvas, std::int6
        {Rect{0, 0, frame.width, margin}, Rect{0, bottom, frame.width, frame.height - bottom},
         Rect{0, margin, margin, size.height}, Rect{right, margin, frame.width - right, size.height}}) {
     const std::array colour{between(random, 0, 255), between(random, 0, 255), between(random, 0, 255)};
-    const int fill = between(random, 0, 1) == 0 ? detail::kFillColour : detail::kFillZero;
-    if (rect.width > 0 && rect.height > 0) program.placements.push_back({fill, colour, rect, to});
+    const auto fill = between(random, 0, 1) == 0 ? detail::Content::colour : detail::Content::zero;
+    if (rect.width > 0 && rect.height > 0) program.placements.push_back({fill, 0, colour, rect, to});
   }
   return elements;
 }
@@ -91,36 +91,57 @@ detail::Normalization random_normalization(Random& random) {
   }
 }
 
+/// Sets the work's program and its bytes.
+void add_random_program(detail::Work& work, Size source, Random& random) {
+  auto program = std::make_shared<detail::ImageProgram>();
+  std::int64_t elements = 0;
+  for (int canvas = 0, canvases = between(random, 1, 3); canvas < canvases; ++canvas) {
+    const int parent = between(random, -1, canvas - 1);
+    program->canvases.push_back(parent < 0 ? random_canvas(detail::kSource, source, random)
+                                           : random_canvas(parent, program->canvases[parent].size, random));
+    if (canvas + 1 == canvases || between(random, 0, 5) > 0) {
+      elements += place_randomly(*program, canvas, elements, random);
+    }
+  }
+  program->key = detail::key_of(*program);
+  work.program = std::move(program);
+  work.bytes = elements * element_bytes(work.values->dtype);
+}
+
 }  // namespace
 
 Batch random_batch(unsigned seed) {
   Random random(seed);
   const auto dtype = static_cast<DType>(between(random, 0, 3));
-  const std::size_t element = element_bytes(dtype);
-  detail::PlanData plan{
-      .recipe = Recipe::smolvlm(),
-      .values = std::make_shared<detail::Values>(detail::make_values(random_normalization(random), dtype))};
+  detail::PlanData plan{.recipe = Recipe::smolvlm(), .workload = {.dtype = dtype}};
+  detail::Workload& workload = plan.workload;
   std::vector<Image> images;
   for (int count = between(random, 1, 3); count > 0; --count) {
-    const Size size{random_side(random), random_side(random)};
-    images.push_back(random_image(size, random));
-    auto program = std::make_shared<detail::ImageProgram>();
-    std::int64_t elements = 0;
-    for (int canvas = 0, canvases = between(random, 1, 3); canvas < canvases; ++canvas) {
-      const int parent = between(random, detail::kSource, canvas - 1);
-      program->canvases.push_back(random_canvas(parent, parent < 0 ? size : program->canvases[parent].size, random));
-      if (canvas + 1 == canvases || between(random, 0, 5) > 0) {
-        elements += place_randomly(*program, canvas, elements, random);
+    workload.sources.push_back({random_side(random), random_side(random)});
+    images.push_back(random_image(workload.sources.back(), random));
+    plan.images.push_back({.source = workload.sources.back()});
+  }
+  std::size_t bytes = 0;
+  for (int buffer = 0, buffers = between(random, 0, 3) == 0 ? 2 : 1; buffer < buffers; ++buffer) {
+    const auto values = std::make_shared<detail::Values>(detail::make_values(random_normalization(random), dtype));
+    TensorInfo tensor{.dtype = dtype, .offset_bytes = bytes};
+    for (int source = 0; source < std::ssize(images); ++source) {
+      tensor.parts.push_back({.tile = {kMaxSide, kMaxSide}, .tiles = 1, .offset_bytes = tensor.bytes});
+      // As with a clip's frames, a source may be dropped, or be run twice with one program.
+      const int runs = source == 0 ? 1 : std::array{0, 1, 1, 1, 1, 2}[between(random, 0, 5)];
+      detail::Work work{.source = source, .values = values, .buffer = buffer};
+      add_random_program(work, workload.sources[source], random);
+      for (int run = 0; run < runs; ++run) {
+        work.offset_bytes = std::exchange(tensor.bytes, tensor.bytes + work.bytes);
+        workload.work.push_back(work);
       }
     }
-    program->key = detail::key_of(*program);
-    const std::size_t bytes = elements * element;
-    plan.images.push_back(
-        {.source = size, .tile = {kMaxSide, kMaxSide}, .tiles = 1, .offset_bytes = plan.output_bytes, .bytes = bytes});
-    plan.programs.push_back(std::move(program));
-    plan.output_bytes += bytes;
+    tensor.shape = {static_cast<std::int64_t>(tensor.bytes / element_bytes(dtype))};
+    workload.buffers.push_back({tensor.offset_bytes, tensor.bytes});
+    bytes += tensor.bytes;
+    plan.tensors.push_back(std::move(tensor));
   }
-  plan.shape = {static_cast<std::int64_t>(plan.output_bytes / element)};
+  std::ranges::stable_sort(workload.work, {}, &detail::Work::source);
   return {Plan(std::move(plan)), std::move(images)};
 }
 

@@ -14,8 +14,7 @@ ImageView Image::view() const {
 
 Image noise_image(Size size, unsigned seed, PixelFormat format, int row_padding, int offset) {
   const bool planar = format == PixelFormat::planar_rgb;
-  const bool alpha = format == PixelFormat::rgba || format == PixelFormat::bgra;
-  const int pixel = planar || format == PixelFormat::gray ? 1 : alpha ? 4 : 3;
+  const int pixel = detail::pixel_bytes(format);
   const std::int64_t stride = std::int64_t{size.width} * pixel + row_padding;
   const std::int64_t plane = planar ? stride * size.height + row_padding : 0;
   Image image{.bytes = std::vector<std::uint8_t>(offset + 2 * plane + stride * size.height - row_padding),
@@ -27,7 +26,7 @@ Image noise_image(Size size, unsigned seed, PixelFormat format, int row_padding,
 }
 
 Image random_image(Size size, Random& random) {
-  const auto format = static_cast<PixelFormat>(between(random, 0, 5));
+  const auto format = static_cast<PixelFormat>(between(random, 0, 7));
   const int padding = between(random, 0, 1) * between(random, 0, 37);
   const int offset = between(random, 0, 1) * between(random, 0, 17);
   return noise_image(size, random(), format, padding, offset);

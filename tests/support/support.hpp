@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "plan/program.hpp"
+#include "program/arguments.hpp"
 #include "tilefeed/tilefeed.hpp"
 
 namespace tilefeed::test {
@@ -42,7 +42,8 @@ struct Batch {
 };
 
 /// A small ragged batch that uses what a Plan can say, whether or not a family does: every filter, crops, regions,
-/// child canvases, fills, copies and element orders, in a random dtype and normalisation.
+/// child canvases, fills, copies, element orders, two tensors, and sources with no work or repeated work, in a random
+/// dtype and normalisation.
 Batch random_batch(unsigned seed);
 
 Bytes reference_output(const Plan& plan, const std::vector<Image>& images);

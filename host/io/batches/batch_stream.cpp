@@ -3,11 +3,11 @@
 #include <atomic>
 #include <utility>
 
+#include "base/error.hpp"
 #include "cuda/runtime/output_slots.hpp"
 #include "io/batches/host_buffer.hpp"
 #include "io/batches/ordered_pool.hpp"
 #include "io/batches/page_list.hpp"
-#include "plan/error.hpp"
 #include "tilefeed/batches.hpp"
 #include "tilefeed/cpu.hpp"
 

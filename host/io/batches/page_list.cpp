@@ -4,11 +4,12 @@
 #include <fstream>
 #include <iterator>
 
-#include "cpu/system.hpp"
+#include "base/error.hpp"
+#include "base/system.hpp"
 #include "io/batches/folders.hpp"
 #include "io/batches/ordered_pool.hpp"
 #include "io/codec.hpp"
-#include "plan/error.hpp"
+#include "plan/batch.hpp"
 
 namespace tilefeed::io {
 namespace {
@@ -149,14 +150,16 @@ PageList list_pages(const std::vector<fs::path>& inputs, const ListOptions& opti
 
 int thread_count(int threads) {
   if (threads < 0) detail::refuse("the thread count is {}; it must be positive, or 0 for all CPUs", threads);
-  return threads != 0 ? threads : detail::cpu::usable_cpus();
+  return threads != 0 ? threads : detail::usable_cpus();
 }
 
 void check_page_bytes(const Plan& plan, std::size_t limit) {
-  for (const ImageInfo& image : plan.images()) {
-    if (image.bytes <= limit) continue;
+  for (std::size_t i = 0; i < plan.images().size(); ++i) {
+    const ImageInfo& image = plan.images()[i];
+    const std::size_t bytes = detail::bytes_of_image(plan, i);
+    if (bytes <= limit) continue;
     detail::refuse("the tensor of a {}x{} page is too large: {} bytes, and the limit for a page is {}",
-                   image.source.width, image.source.height, image.bytes, limit);
+                   image.source.width, image.source.height, bytes, limit);
   }
 }
 

@@ -164,12 +164,13 @@ std::vector<std::uint8_t> expand_runs(Source& source, const Bitmap& bitmap) {
   return indices;
 }
 
-/// Pixels of 16, 24 or 32 bits to `channels` samples each.
-void split_fields(const Bitmap& bitmap, const std::uint8_t* stored, int channels, std::uint8_t* samples) {
+/// Pixels of 16, 24 or 32 bits to `channels` components each.
+void split_fields(const Bitmap& bitmap, const std::uint8_t* stored, int channels, std::uint8_t* components) {
   const std::size_t width = bitmap.size.width;
   const std::size_t step = bitmap.bits / 8;
   if (bitmap.masks == kMasksBgr) {
-    for (std::size_t x = 0; x < width; ++x, stored += step) samples = std::reverse_copy(stored, stored + 3, samples);
+    for (std::size_t x = 0; x < width; ++x, stored += step)
+      components = std::reverse_copy(stored, stored + 3, components);
     return;
   }
   for (int channel = 0; channel < channels; ++channel) {
@@ -177,7 +178,7 @@ void split_fields(const Bitmap& bitmap, const std::uint8_t* stored, int channels
     const std::uint32_t most = bitmap.masks[channel] >> shift;
     for (std::size_t x = 0; x < width; ++x) {
       const std::uint8_t* pixel = stored + x * step;
-      samples[x * channels + channel] =
+      components[x * channels + channel] =
           step == 2 ? ((pixel[0] | pixel[1] << 8) >> shift & most) * 255 / most : pixel[shift / 8];
     }
   }

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "plan/on_white.hpp"
+#include "base/on_white.hpp"
 
 namespace tilefeed::io {
 namespace {
@@ -14,11 +14,11 @@ bool is_gray(const Palette& palette) {
 
 /// Gives the bits that all the alphas have.
 template <int kChannels>
-std::uint8_t drop_alpha(const std::uint8_t* __restrict samples, std::size_t count, std::uint8_t* __restrict pixels) {
+std::uint8_t drop_alpha(const std::uint8_t* __restrict components, std::size_t count, std::uint8_t* __restrict pixels) {
   std::uint8_t common = 255;
   for (std::size_t x = 0; x < count; ++x) {
-    std::memcpy(pixels + x * kChannels, samples + x * (kChannels + 1), kChannels);
-    common &= samples[x * (kChannels + 1) + kChannels];
+    std::memcpy(pixels + x * kChannels, components + x * (kChannels + 1), kChannels);
+    common &= components[x * (kChannels + 1) + kChannels];
   }
   return common;
 }
@@ -74,9 +74,10 @@ Canvas::Canvas(Size size, const Palette& palette, const DecodeOptions& options)
   for (int byte = 0; byte < 256; ++byte) {
     for (int shift = 8 - palette.bits; shift >= 0; shift -= palette.bits) {
       const Color color = palette.colors[byte >> shift & ((1 << palette.bits) - 1)];
-      const std::array samples{color.red, color.green, color.blue};
+      const std::array components{color.red, color.green, color.blue};
       for (int channel = 0; channel < channels_; ++channel) {
-        byte_pixels_.push_back(white_background_ ? detail::on_white(samples[channel], color.alpha) : samples[channel]);
+        byte_pixels_.push_back(white_background_ ? detail::on_white(components[channel], color.alpha)
+                                                 : components[channel]);
       }
       byte_alphas_.push_back(color.alpha);
     }
@@ -84,16 +85,16 @@ Canvas::Canvas(Size size, const Palette& palette, const DecodeOptions& options)
   if (white_background_ || std::ranges::min(byte_alphas_) == 255) byte_alphas_.clear();
 }
 
-void Canvas::put_with_alpha(int y, const std::uint8_t* samples) {
+void Canvas::put_with_alpha(int y, const std::uint8_t* components) {
   const std::size_t width = image_.size.width;
   std::uint8_t* pixel = row(y);
-  const std::uint8_t common = (channels_ == 1 ? drop_alpha<1> : drop_alpha<3>)(samples, width, pixel);
+  const std::uint8_t common = (channels_ == 1 ? drop_alpha<1> : drop_alpha<3>)(components, width, pixel);
   if (!white_background_) {
     common_alpha_bits_ &= common;
   } else if (common != 255) {
-    for (std::size_t x = 0; x < width; ++x, samples += channels_ + 1) {
+    for (std::size_t x = 0; x < width; ++x, components += channels_ + 1) {
       for (int channel = 0; channel < channels_; ++channel)
-        *pixel++ = detail::on_white(samples[channel], samples[channels_]);
+        *pixel++ = detail::on_white(components[channel], components[channels_]);
     }
   }
 }

@@ -35,17 +35,17 @@ class Canvas {
   Canvas(Size size, const Palette& palette, const DecodeOptions& options);
 
   [[nodiscard]] std::size_t row_bytes() const { return std::size_t{1} * image_.size.width * channels_; }
-  /// For samples that need no conversion. Rows are packed.
+  /// For components that need no conversion. Rows are packed.
   [[nodiscard]] std::uint8_t* row(int y) { return &image_.pixels[y * row_bytes()]; }
 
-  /// Each pixel's samples are followed by its straight alpha.
-  void put_with_alpha(int y, const std::uint8_t* samples);
+  /// Each pixel's components are followed by its straight alpha.
+  void put_with_alpha(int y, const std::uint8_t* components);
   void put_indices(int y, const std::uint8_t* indices);
 
-  [[nodiscard]] std::uint8_t narrow_gray16(unsigned sample) {
-    if (scale_gray16_) return sample >> 8;
-    clipped_bits_ |= sample >> 8;
-    return std::min(sample, 255U);
+  [[nodiscard]] std::uint8_t narrow_gray16(unsigned component) {
+    if (scale_gray16_) return component >> 8;
+    clipped_bits_ |= component >> 8;
+    return std::min(component, 255U);
   }
 
   /// Only the first is kept.

@@ -152,7 +152,7 @@ std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*
   }
 }
 
-/// Pillow takes all four samples as inverted, which is how Adobe writes them.
+/// Pillow takes all four components as inverted, which is how Adobe writes them.
 void cmyk_to_rgb(std::span<const std::uint8_t> cmyk, std::uint8_t* rgb) {
   for (std::size_t at = 0; at < cmyk.size(); at += 4) {
     for (int channel = 0; channel < 3; ++channel) *rgb++ = (cmyk[at + channel] * cmyk[at + 3] + 127) / 255;

@@ -121,7 +121,7 @@ std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*
   return {{.size = size, .orientation = find_orientation(metadata.exif.empty() ? profile : metadata.exif, xmp)}};
 }
 
-/// How a row's samples become pixels.
+/// How a row's components become pixels.
 struct Layout {
   int bits = 8;
   int channels = 1;  ///< Without alpha.
@@ -160,20 +160,20 @@ Layout layout_of(const Reader& reader) {
   return layout;
 }
 
-/// Any row of whole bytes to 8-bit samples with alpha. Pillow clips 16-bit gray without alpha, and keeps the high byte
-/// of every other 16-bit kind.
-void normalise_row(const Layout& layout, const std::uint8_t* samples, Canvas& canvas, std::span<std::uint8_t> row) {
+/// Any row of whole bytes to 8-bit components with alpha. Pillow clips 16-bit gray without alpha, and keeps the high
+/// byte of every other 16-bit kind.
+void normalise_row(const Layout& layout, const std::uint8_t* components, Canvas& canvas, std::span<std::uint8_t> row) {
   const int step = layout.bits / 8;
   const bool gray16 = step == 2 && layout.channels == 1 && !layout.alpha;
   for (auto target = row.begin(); target != row.end();) {
     bool clear = layout.clear_color.has_value();
-    for (int channel = 0; channel < layout.channels; ++channel, samples += step) {
-      const unsigned sample = step == 2 ? png_get_uint_16(samples) : *samples;
-      clear = clear && sample == (*layout.clear_color)[channel];
-      *target++ = gray16 ? canvas.narrow_gray16(sample) : *samples;
+    for (int channel = 0; channel < layout.channels; ++channel, components += step) {
+      const unsigned component = step == 2 ? png_get_uint_16(components) : *components;
+      clear = clear && component == (*layout.clear_color)[channel];
+      *target++ = gray16 ? canvas.narrow_gray16(component) : *components;
     }
-    *target++ = layout.alpha ? *samples : clear ? 0 : 255;
-    if (layout.alpha) samples += step;
+    *target++ = layout.alpha ? *components : clear ? 0 : 255;
+    if (layout.alpha) components += step;
   }
 }
 
@@ -184,11 +184,11 @@ void read_any_rows(Reader& reader, PngRows rows, const PutRow& put) {
     png_read_update_info(reader.png, reader.info);
   });
   const std::size_t stride = passes == 1 ? 0 : rows.row_bytes;
-  std::vector<std::uint8_t> samples(stride * (rows.count - 1) + rows.row_bytes);
+  std::vector<std::uint8_t> components(stride * (rows.count - 1) + rows.row_bytes);
   for (int pass = 1; pass <= passes; ++pass) {
     for (int y = 0; y < rows.count; ++y) {
-      reader.trap.run([&] { png_read_row(reader.png, &samples[y * stride], nullptr); });
-      if (pass == passes) put(y, &samples[y * stride]);
+      reader.trap.run([&] { png_read_row(reader.png, &components[y * stride], nullptr); });
+      if (pass == passes) put(y, &components[y * stride]);
     }
   }
 }
@@ -202,16 +202,16 @@ DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptio
       layout.palette ? Canvas(header.size, *layout.palette, options) : Canvas(header.size, layout.channels, options);
 
   std::vector<std::uint8_t> normalised(canvas.row_bytes() + header.size.width);
-  const PutRow put = [&](int y, const std::uint8_t* samples) {
+  const PutRow put = [&](int y, const std::uint8_t* components) {
     if (layout.palette) {
-      canvas.put_indices(y, samples);
+      canvas.put_indices(y, components);
     } else if (layout.bits == 16 || layout.clear_color) {
-      normalise_row(layout, samples, canvas, normalised);
+      normalise_row(layout, components, canvas, normalised);
       canvas.put_with_alpha(y, normalised.data());
     } else if (layout.alpha) {
-      canvas.put_with_alpha(y, samples);
+      canvas.put_with_alpha(y, components);
     } else {
-      std::memcpy(canvas.row(y), samples, canvas.row_bytes());
+      std::memcpy(canvas.row(y), components, canvas.row_bytes());
     }
   };
 

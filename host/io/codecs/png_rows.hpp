@@ -16,7 +16,7 @@ struct PngRows {
   int pixel_bytes = 0;  ///< Rounded up.
 };
 
-using PutRow = std::function<void(int y, const std::uint8_t* samples)>;
+using PutRow = std::function<void(int y, const std::uint8_t* components)>;
 
 /// `chunks` starts at the first IDAT of a file that is not interlaced. If anything is amiss, this puts no row and
 /// gives false, so that libpng can tell what, or read past it.

@@ -18,7 +18,7 @@ namespace {
   throw DecodeError(fmt::format("the PNM is damaged ({})", detail));
 }
 
-/// Reads the header and a plain file's samples.
+/// Reads the header and a plain file's components.
 class Text {
  public:
   explicit Text(Source& source) : source_(source) {}
@@ -76,8 +76,8 @@ struct Pixmap {
 
   /// In a plain file, the least that a row can take.
   [[nodiscard]] std::uint64_t row_bytes() const {
-    const std::uint64_t samples = std::uint64_t{1} * size.width * channels;
-    return plain ? samples : bilevel ? (samples + 7) / 8 : maximum > 255 ? 2 * samples : samples;
+    const std::uint64_t components = std::uint64_t{1} * size.width * channels;
+    return plain ? components : bilevel ? (components + 7) / 8 : maximum > 255 ? 2 * components : components;
   }
 };
 
@@ -99,10 +99,10 @@ const std::uint8_t* binary_row(Source& source, std::uint64_t start, const Pixmap
   return unsigned_data(row);
 }
 
-int plain_sample(Text& text, const Pixmap& pixmap) {
-  const int sample = pixmap.bilevel ? '1' - text.next_visible() : text.number();
-  if (sample < 0 || sample > pixmap.maximum) fail_damaged("a sample exceeds the maximum");
-  return sample;
+int plain_component(Text& text, const Pixmap& pixmap) {
+  const int component = pixmap.bilevel ? '1' - text.next_visible() : text.number();
+  if (component < 0 || component > pixmap.maximum) fail_damaged("a sample exceeds the maximum");
+  return component;
 }
 
 /// Pillow rounds to even, and stretches gray of more than 8 bits to 16.
@@ -110,17 +110,17 @@ void read_scaled(Source& source, Text& text, const Pixmap& pixmap, Canvas& canva
   const bool wide = pixmap.maximum > 255;
   const bool gray16 = wide && pixmap.channels == 1;
   std::vector<std::uint16_t> scaled(pixmap.maximum + 1);
-  for (int sample = 0; sample <= pixmap.maximum; ++sample) {
-    scaled[sample] = std::lrint(static_cast<double>(sample) / pixmap.maximum * (gray16 ? 65535 : 255));
+  for (int component = 0; component <= pixmap.maximum; ++component) {
+    scaled[component] = std::lrint(static_cast<double>(component) / pixmap.maximum * (gray16 ? 65535 : 255));
   }
   for (int y = 0; y < pixmap.size.height; ++y) {
     const std::uint8_t* stored = pixmap.plain ? nullptr : binary_row(source, text.position(), pixmap, y);
     std::uint8_t* row = canvas.row(y);
     for (std::size_t at = 0; at < canvas.row_bytes(); ++at) {
-      const int sample = pixmap.plain ? plain_sample(text, pixmap)
-                         : wide       ? stored[2 * at] << 8 | stored[2 * at + 1]
-                                      : stored[at];
-      const unsigned value = scaled[std::min(sample, pixmap.maximum)];
+      const int component = pixmap.plain ? plain_component(text, pixmap)
+                            : wide       ? stored[2 * at] << 8 | stored[2 * at + 1]
+                                         : stored[at];
+      const unsigned value = scaled[std::min(component, pixmap.maximum)];
       row[at] = gray16 ? canvas.narrow_gray16(value) : value;
     }
   }

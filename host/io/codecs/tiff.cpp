@@ -44,7 +44,7 @@ std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*
   return headers;
 }
 
-/// Reads strips or tiles, of one plane or of all, into bands: whole rows of interleaved samples.
+/// Reads strips or tiles, of one plane or of all, into bands: whole rows of interleaved components.
 class BandReader {
  public:
   BandReader(TiffFile& file, const TiffLayout& layout)
@@ -58,7 +58,7 @@ class BandReader {
     if (block_width * block_height > std::max(std::uint64_t{4} * width * height, std::uint64_t{1} << 24)) {
       throw DecodeError(fmt::format("its tiles of {}x{} are too large for the page", block_width, block_height));
     }
-    const std::uint64_t block_row_bits = block_width * layout.bits * (layout.planar ? 1 : layout.samples);
+    const std::uint64_t block_row_bits = block_width * layout.bits * (layout.planar ? 1 : layout.components);
     block_width_ = block_width;
     block_row_bytes_ = (block_row_bits + 7) / 8;
     const auto expected = tiled_ ? TIFFTileRowSize64(file.get()) : TIFFScanlineSize64(file.get());
@@ -79,7 +79,7 @@ class BandReader {
       return;
     }
     const std::size_t width = layout_.size.width;
-    for (int plane = 0; plane < (layout_.planar ? layout_.samples : 1); ++plane) {
+    for (int plane = 0; plane < (layout_.planar ? layout_.components : 1); ++plane) {
       for (std::size_t left = 0; left < width; left += block_width_) {
         read_block(left, top, plane, std::span(block_).first(tiled_ ? block_.size() : rows * block_row_bytes_));
         for (int row = 0; row < rows; ++row) {
@@ -92,7 +92,7 @@ class BandReader {
 
  private:
   [[nodiscard]] std::size_t bytes_of(std::size_t pixels) const {
-    return (pixels * layout_.samples * layout_.bits + 7) / 8;
+    return (pixels * layout_.components * layout_.bits + 7) / 8;
   }
 
   void read_block(std::uint32_t left, std::uint32_t top, int plane, std::span<std::uint8_t> target) {
@@ -103,15 +103,15 @@ class BandReader {
     if (decode(tiff, block, target.data(), std::ssize(target)) != std::ssize(target)) file_.fail_in_block(block);
   }
 
-  void place(const std::uint8_t* samples, std::size_t pixels, int plane, std::uint8_t* target) const {
+  void place(const std::uint8_t* components, std::size_t pixels, int plane, std::uint8_t* target) const {
     if (!layout_.planar) {
-      std::memcpy(target, samples, bytes_of(pixels));
+      std::memcpy(target, components, bytes_of(pixels));
       return;
     }
     const std::size_t size = layout_.bits / 8;
-    const std::size_t step = size * layout_.samples;
+    const std::size_t step = size * layout_.components;
     for (std::size_t byte = 0; byte < size; ++byte) {
-      for (std::size_t x = 0; x < pixels; ++x) target[x * step + plane * size + byte] = samples[x * size + byte];
+      for (std::size_t x = 0; x < pixels; ++x) target[x * step + plane * size + byte] = components[x * size + byte];
     }
   }
 
@@ -143,11 +143,11 @@ void read_through_rgba(TiffFile& file, Size size, Canvas& canvas) {
                                 file.tag<std::uint16_t>(TIFFTAG_ORIENTATION), 1) == 0) {
     throw DecodeError(file.failure());
   }
-  std::uint8_t* sample = canvas.row(0);
+  std::uint8_t* component = canvas.row(0);
   for (const std::uint32_t word : words) {
-    *sample++ = TIFFGetR(word);
-    *sample++ = TIFFGetG(word);
-    *sample++ = TIFFGetB(word);
+    *component++ = TIFFGetR(word);
+    *component++ = TIFFGetG(word);
+    *component++ = TIFFGetB(word);
   }
 }
 

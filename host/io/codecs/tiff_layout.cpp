@@ -10,13 +10,13 @@ namespace {
 
 using Alpha = TiffLayout::Alpha;
 
-constexpr int kMaxSamples = 6;  // As in Pillow.
+constexpr int kMaxComponents = 6;  // As in Pillow.
 
 [[noreturn]] void refuse(std::string_view kind) {
   throw DecodeError(fmt::format("a TIFF with {} is not supported; convert it to 8-bit gray or RGB", kind));
 }
 
-int colors_of(int photometric, int samples) {
+int colors_of(int photometric, int components) {
   switch (photometric) {
     case PHOTOMETRIC_MINISWHITE:
     case PHOTOMETRIC_MINISBLACK:
@@ -25,7 +25,7 @@ int colors_of(int photometric, int samples) {
     case PHOTOMETRIC_RGB:
       return 3;
     case PHOTOMETRIC_YCBCR:
-      return samples == 1 ? 1 : 3;
+      return components == 1 ? 1 : 3;
     case PHOTOMETRIC_SEPARATED:
       return 4;
     case PHOTOMETRIC_CIELAB:
@@ -71,19 +71,19 @@ void check_encoding(const TiffFile& file, int compression) {
   }
 }
 
-std::uint16_t sample16(const std::uint8_t* samples, std::size_t index) {
-  std::uint16_t sample = 0;
-  std::memcpy(&sample, samples + 2 * index, sizeof sample);
-  return sample;
+std::uint16_t component16(const std::uint8_t* components, std::size_t index) {
+  std::uint16_t component = 0;
+  std::memcpy(&component, components + 2 * index, sizeof component);
+  return component;
 }
 
-/// Leaves only the first `kept` samples of each pixel, with 8 bits each.
-void compact(const TiffLayout& layout, int kept, std::uint8_t* samples) {
-  if (layout.bits == 8 && kept == layout.samples) return;
-  std::uint8_t* target = samples;
+/// Leaves only the first `kept` components of each pixel, with 8 bits each.
+void compact(const TiffLayout& layout, int kept, std::uint8_t* components) {
+  if (layout.bits == 8 && kept == layout.components) return;
+  std::uint8_t* target = components;
   for (std::size_t x = 0, width = layout.size.width; x < width; ++x) {
-    for (std::size_t at = x * layout.samples, end = at + kept; at < end; ++at) {
-      *target++ = layout.bits == 8 ? samples[at] : sample16(samples, at) >> 8;
+    for (std::size_t at = x * layout.components, end = at + kept; at < end; ++at) {
+      *target++ = layout.bits == 8 ? components[at] : component16(components, at) >> 8;
     }
   }
 }
@@ -106,14 +106,14 @@ TiffLayout read_tiff_layout(const TiffFile& file) {
   };
   const int photometric = file.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
   const int bits = file.tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
-  const int samples = file.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
-  const int colors = colors_of(photometric, samples);
+  const int components = file.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+  const int colors = colors_of(photometric, components);
   TiffLayout layout{.size = {.width = side(TIFFTAG_IMAGEWIDTH), .height = side(TIFFTAG_IMAGELENGTH)},
                     .bits = bits,
-                    .samples = samples,
+                    .components = components,
                     .colors = colors,
-                    .alpha = samples > colors ? alpha_of(file) : Alpha::none,
-                    .planar = samples > 1 && file.tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE,
+                    .alpha = components > colors ? alpha_of(file) : Alpha::none,
+                    .planar = components > 1 && file.tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE,
                     .ycbcr = colors == 3 && (photometric == PHOTOMETRIC_YCBCR || compression == COMPRESSION_OJPEG),
                     .jpeg = compression == COMPRESSION_JPEG};
 
@@ -121,42 +121,43 @@ TiffLayout read_tiff_layout(const TiffFile& file) {
   const bool indexed = photometric == PHOTOMETRIC_PALETTE || from_white || bits < 8;
   // Pillow does not invert these, and so shows a negative.
   if (from_white && bits == 16) refuse("16-bit gray in which 0 is white");
-  if (layout.ycbcr && (compression == COMPRESSION_NONE || samples != 3)) refuse("raw YCbCr, or YCbCr with alpha");
+  if (layout.ycbcr && (compression == COMPRESSION_NONE || components != 3)) refuse("raw YCbCr, or YCbCr with alpha");
   if (colors == 4 && layout.alpha != Alpha::none) refuse("CMYK and alpha");
-  if (indexed && colors == 1 && samples > 1 && (bits != 8 || layout.alpha != Alpha::none)) {
+  if (indexed && colors == 1 && components > 1 && (bits != 8 || layout.alpha != Alpha::none)) {
     refuse("alpha beside a palette or inverted or packed gray");
   }
   const bool known_bits = indexed ? colors == 1 && (bits == 1 || bits == 2 || bits == 4 || bits == 8)
                                   : bits == 8 || (bits == 16 && !layout.ycbcr);
-  if (!known_bits || samples < colors || samples > kMaxSamples) {
-    refuse(fmt::format("{}-bit samples, {} to a pixel,", bits, samples));
+  if (!known_bits || components < colors || components > kMaxComponents) {
+    refuse(fmt::format("{}-bit samples, {} to a pixel,", bits, components));
   }
   if (indexed)
     layout.palette = photometric == PHOTOMETRIC_PALETTE ? palette_of(file, bits) : gray_ramp(bits, from_white);
   return layout;
 }
 
-void put_tiff_row(const TiffLayout& layout, std::uint8_t* samples, int y, Canvas& canvas) {
+void put_tiff_row(const TiffLayout& layout, std::uint8_t* components, int y, Canvas& canvas) {
   const std::size_t width = layout.size.width;
   std::uint8_t* row = canvas.row(y);
   if (layout.palette) {
-    if (layout.samples > 1) compact(layout, 1, samples);
-    canvas.put_indices(y, samples);
+    if (layout.components > 1) compact(layout, 1, components);
+    canvas.put_indices(y, components);
   } else if (layout.alpha != Alpha::none) {
-    compact(layout, layout.colors + 1, samples);
-    if (layout.alpha == Alpha::premultiplied) divide_by_alpha({samples, width * (layout.colors + 1)}, layout.colors);
-    canvas.put_with_alpha(y, samples);
+    compact(layout, layout.colors + 1, components);
+    if (layout.alpha == Alpha::premultiplied) divide_by_alpha({components, width * (layout.colors + 1)}, layout.colors);
+    canvas.put_with_alpha(y, components);
   } else if (layout.colors == 1 && layout.bits == 16) {
-    for (std::size_t x = 0; x < width; ++x) row[x] = canvas.narrow_gray16(sample16(samples, x * layout.samples));
+    for (std::size_t x = 0; x < width; ++x)
+      row[x] = canvas.narrow_gray16(component16(components, x * layout.components));
   } else if (layout.colors == 4) {
-    compact(layout, 4, samples);
-    for (std::size_t x = 0; x < width; ++x, samples += 4) {
+    compact(layout, 4, components);
+    for (std::size_t x = 0; x < width; ++x, components += 4) {
       for (int channel = 0; channel < 3; ++channel)
-        *row++ = ((255 - samples[channel]) * (255 - samples[3]) + 127) / 255;
+        *row++ = ((255 - components[channel]) * (255 - components[3]) + 127) / 255;
     }
   } else {
-    compact(layout, layout.colors, samples);
-    std::memcpy(row, samples, canvas.row_bytes());
+    compact(layout, layout.colors, components);
+    std::memcpy(row, components, canvas.row_bytes());
   }
 }
 

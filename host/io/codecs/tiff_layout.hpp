@@ -1,4 +1,4 @@
-// What a TIFF page's samples mean.
+// What a TIFF page's components mean.
 #pragma once
 
 #include <optional>
@@ -12,9 +12,9 @@ struct TiffLayout {
   enum class Alpha { none, straight, premultiplied };
 
   Size size;
-  int bits = 8;     ///< Of a sample.
-  int samples = 1;  ///< Of a pixel, with the extra ones.
-  int colors = 1;   ///< 1 for gray or a palette, 3 for RGB, 4 for CMYK.
+  int bits = 8;        ///< Of a component.
+  int components = 1;  ///< Of a pixel, with the extra ones.
+  int colors = 1;      ///< 1 for gray or a palette, 3 for RGB, 4 for CMYK.
   Alpha alpha = Alpha::none;
   std::optional<Palette> palette;
   bool planar = false;
@@ -23,13 +23,13 @@ struct TiffLayout {
 
   [[nodiscard]] int channels() const { return colors == 1 ? 1 : 3; }
   /// A stored row is a row of pixels.
-  [[nodiscard]] bool is_plain() const { return bits == 8 && samples == channels() && !palette; }
+  [[nodiscard]] bool is_plain() const { return bits == 8 && components == channels() && !palette; }
 };
 
 /// Of the current directory. Throws a DecodeError that names the kind, unless it gives Pillow's pixels.
 TiffLayout read_tiff_layout(const TiffFile& file);
 
-/// Converts a row of interleaved samples, in this machine's byte order. It may overwrite them.
-void put_tiff_row(const TiffLayout& layout, std::uint8_t* samples, int y, Canvas& canvas);
+/// Converts a row of interleaved components, in this machine's byte order. It may overwrite them.
+void put_tiff_row(const TiffLayout& layout, std::uint8_t* components, int y, Canvas& canvas);
 
 }  // namespace tilefeed::io

@@ -68,6 +68,11 @@ def _granite_docling(rng: Random) -> Settings:
     return _got_ocr2(rng) | dense | {"dense_min_aspect": rng.choice([0.0, 0.8])}
 
 
+def _deepseek_ocr2(rng: Random) -> Settings:
+    settings = _got_ocr2(rng) | {"size": _extent(rng, 20, 70), "tile_size": rng.randint(20, 90)}
+    return settings | {"background_color": [rng.randrange(256) for _ in range(3)]}
+
+
 def _gemma3(rng: Random) -> Settings:
     return {
         "size": _extent(rng),
@@ -114,6 +119,7 @@ def _pixtral(rng: Random) -> Settings:
 GEOMETRY: dict[str, Callable[[Random], Settings]] = {
     **dict.fromkeys(["Bit", "CLIP", "DeiT", "Siglip", "ViT"], _single_view),
     **dict.fromkeys(["Idefics3", "SmolVLM"], _idefics3),
+    "DeepseekOcr2": _deepseek_ocr2,
     "Gemma3": _gemma3,
     "GotOcr2": _got_ocr2,
     "GraniteDocling": _granite_docling,

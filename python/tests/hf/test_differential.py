@@ -95,4 +95,6 @@ def test_matching_torchvision(family, device):
         stock = transformers_class(f"{family}ImageProcessor")(**settings)
         ours = tilefeed.ImageProcessor(stock, match="torchvision", device=device)
         image = random_picture(rng)
-        assert_same(*(each(image, return_tensors="pt").pixel_values for each in (ours, stock)), f"{settings}: ")
+        actual, expected = (each(image, return_tensors="pt") for each in (ours, stock))
+        for name in tilefeed.plan(image, ours.recipe).tensors:
+            assert_same(actual[name], expected[name], f"{settings}: {name}")

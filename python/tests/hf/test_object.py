@@ -77,10 +77,12 @@ def test_other_classes_are_refused(tmp_path):
 
     with pytest.raises(TypeError, match="Sharpening is not one of transformers' own"):
         tilefeed.ImageProcessor(Sharpening())
-    with pytest.raises(TypeError, match="from_pretrained"):
-        tilefeed.ImageProcessor("google/vit-base-patch16-224")
-    with pytest.raises(ValueError, match=r"DonutImageProcessor.*Idefics3"):
-        tilefeed.ImageProcessor.from_pretrained(write_config(tmp_path, {"image_processor_type": "DonutImageProcessor"}))
+    with pytest.raises(TypeError, match="int is not one of"):
+        tilefeed.ImageProcessor(7)
+    with pytest.raises(ValueError, match=r"ImageGPTImageProcessor.*tilefeed models --classes"):
+        tilefeed.ImageProcessor.from_pretrained(
+            write_config(tmp_path, {"image_processor_type": "ImageGPTImageProcessor"})
+        )
 
 
 def test_it_copies_a_stock_processor():

@@ -20,6 +20,7 @@ LLAVA = {"patch_size": 8, "vision_feature_select_strategy": "default", "num_addi
 # The Processor's name: the family, its settings, the Processor's own, and arguments for one call.
 PROCESSORS = {
     "CLIP": ("CLIP", {}, {}, {"crop_size": 100}),
+    "DeepseekOcr2": ("DeepseekOcr2", SQUARE | {"tile_size": 80}, {}, {"size": {"height": 48, "width": 48}}),
     "Gemma3": ("Gemma3", SQUARE, {"image_seq_length": 4}, PAN_AND_SCAN),
     "GotOcr2": ("GotOcr2", SQUARE, {}, {"crop_to_patches": True}),
     "GraniteDocling": ("GraniteDocling", SQUARE, {"image_seq_len": 4}, {"max_patches": 2}),

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from transformers.image_processing_base import BatchFeature
 from transformers.image_utils import SizeDict
 
-from .._options import Framework, Match, checked_match, dtype_name, parse_device
+from .._options import Framework, Match, checked_match, dtype_name, parse_device, resolved_device
 from .._preprocess import preprocess
-from .families import FAMILIES, is_padded
+from .classes import behaviour_of, is_padded
 from .inputs import channels_last
-from .outputs import Result
+from .outputs import Arrangement
 from .settings import recipe_for
 
 
@@ -22,15 +22,16 @@ class Options(NamedTuple):
     dtype: str | None
     match: Match
     threads: int
+    token_settings: dict[str, Any] | None = None  # The first release's pickles lack it.
 
     @classmethod
-    def checked(cls, dtype: Any, match: Match | None, threads: int) -> "Options":
+    def checked(cls, dtype: Any, match: Match, threads: int, token_settings: dict[str, Any]) -> "Options":
         name = None if dtype is None else dtype_name(dtype)
         if name == "uint8":
             raise ValueError("dtype is uint8; for the resized bytes pass do_rescale=False and do_normalize=False")
         if operator.index(threads) < 0:
             raise ValueError(f"threads is {threads}; it must be 0, for all CPUs, or more")
-        return cls(name, checked_match(match), threads)
+        return cls(name, checked_match(match), threads, token_settings)
 
 
 def checked_device(device: object) -> str | None:
@@ -38,6 +39,7 @@ def checked_device(device: object) -> str | None:
     if device is None:
         return None
     name = f"cuda:{device}" if isinstance(device, int) else str(device)
+    name = str(resolved_device(name))
     parse_device(name)
     return name
 
@@ -69,13 +71,15 @@ class Call:
     def __init__(self, stock: Any, arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         self._made_from = _snapshot(vars(stock)), _snapshot(arguments)
         self.settings = settings = copy.deepcopy(settings)
-        self._family = FAMILIES[stock._family]
         self._options: Options = stock._options
-        self._recipe = recipe_for(stock._family, settings, self._options.match)
-        keeps_bytes = self._family.keeps_bytes and not (settings["do_rescale"] or settings["do_normalize"])
+        self.recipe = recipe_for(stock._family, settings, self._options.match, self._options.token_settings or {})
+        keeps_bytes = behaviour_of(stock._family).keeps_bytes and not (
+            settings["do_rescale"] or settings["do_normalize"]
+        )
         self._dtype = self._options.dtype or ("uint8" if keeps_bytes else "float32")
         self._device = checked_device(settings["device"])
         self._padded = is_padded(stock._family, settings["do_pad"])
+        self._arrangement = Arrangement(stock._family, self._padded, settings)
 
     def serves(self, stock: Any, arguments: Mapping[str, Any]) -> bool:
         try:
@@ -90,9 +94,9 @@ class Call:
         samples = [
             [channels_last(stock, image, settings) for image in sample] for sample in (images if nested else [images])
         ]
-        pixels, plan = preprocess(
+        batch = preprocess(
             samples if nested else samples[0],
-            self._recipe,
+            self.recipe,
             device=self._device,
             dtype=self._dtype,
             padded=self._padded,
@@ -100,7 +104,7 @@ class Call:
             threads=self._options.threads,
             framework=_framework(samples, self._device, self._dtype, settings["return_tensors"]),
         )
-        return self._family.arrange(Result(pixels, plan, self._padded, list(map(len, samples)), settings))
+        return self._arrangement.apply(batch, list(map(len, samples)))
 
 
 def _framework(samples: Sequence[Sequence[Any]], device: str | None, dtype: str, wanted: str | None) -> Framework:

@@ -1,137 +1,108 @@
-"""Puts one contiguous tensor into the lists and arrays that each stock processor returns, without copying it."""
+"""Puts a batch's tensors into the lists and arrays that the stock processor returns, without copying them."""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from transformers.image_processing_base import BatchFeature
 
 from .. import _torch
-from .._plan import Plan
+from .._native import Form
+from .._preprocess import Batch
+from .classes import behaviour_of, outputs_of
 from .mask import device_mask, host_mask
 
 _T = TypeVar("_T")
 
 
-class Result(NamedTuple):
-    pixels: Any
-    """A NumPy array or a torch tensor."""
-    plan: Plan
-    padded: bool
-    images_per_sample: Sequence[int]
-    settings: Mapping[str, Any]
+class Arrangement:
+    """How one family, with one call's settings, arranges its outputs."""
 
-    @property
-    def stacks(self) -> bool:
-        return self.settings["return_tensors"] is not None
+    def __init__(self, family: str, padded: bool, settings: Mapping[str, Any]) -> None:
+        self._outputs = [each for each in outputs_of(family, padded) if not each.only_if or settings[each.only_if]]
+        self._padded = padded
+        self._pads_with_floats = padded and behaviour_of(family).pads_with_floats
+        self._return_tensors = settings["return_tensors"]
+        self._left_as_lists = [each.name for each in self._outputs if each.form == Form.numbers_by_sample] or None
 
-    def tiles_by_image(self) -> list[Any]:
-        """Each image's [tiles, 3, height, width], of a batch that is not padded."""
-        flat, size = self.pixels.reshape(-1), self.pixels.itemsize
-        return [
-            flat[image.offset_bytes // size : (image.offset_bytes + image.nbytes) // size].reshape(
-                image.tiles, 3, image.tile.height, image.tile.width
-            )
-            for image in self.plan.images
-        ]
+    def apply(self, batch: Batch, images_per_sample: Sequence[int]) -> BatchFeature:
+        tensors, sides = batch.tensors, batch.plan._sides
+        data = {}
+        is_converted = self._return_tensors == "pt"
+        for name, form, _ in self._outputs:
+            if name in tensors:
+                value = self._pixels(tensors[name], batch.plan._tensors[name].parts, form, images_per_sample)
+            elif name not in sides:
+                continue
+            elif form == Form.numbers_by_sample:
+                data[name] = _by_sample(sides[name].values, images_per_sample)
+                continue
+            elif sides[name].repeat > 1:
+                value = _mask_of_pixels(batch, images_per_sample)
+            else:
+                value = self._integers(sides[name].array(), form)
+            data[name] = value
+            is_converted = is_converted and _torch.owns(value)
+        return BatchFeature(data, None if is_converted else self._return_tensors, self._left_as_lists)
 
-    def tiles(self) -> Any:
-        """A list of all tiles, or their stack. `BatchFeature` refuses to stack a list of different sizes."""
-        if self.pixels.ndim == 1:
-            return [tile for image in self.tiles_by_image() for tile in image]
-        return self.listed(self.pixels)
-
-    def listed(self, stack: Any) -> Any:
+    def _listed(self, stack: Any) -> Any:
         """For a value that the stock processor builds as a list, and stacks only for `return_tensors`."""
-        return stack if self.stacks else list(stack)
+        return list(stack) if self._return_tensors is None else stack
 
-    def by_sample(self, values: Iterable[_T]) -> list[list[_T]]:
-        if len(self.images_per_sample) == 1:
-            return [list(values)]
-        rest = iter(values)
-        return [list(itertools.islice(rest, count)) for count in self.images_per_sample]
+    def _integers(self, array: Any, form: Form) -> Any:
+        if form == Form.numbers:
+            return array.tolist()
+        if form == Form.tuples:
+            return [tuple(row) for row in array.tolist()]
+        return self._listed(array) if form == Form.arrays else array
 
-    def grids(self) -> dict[str, list[list[int]]]:
-        sides = self.plan._sides
-        return {"rows": self.by_sample(sides["rows"].values), "cols": self.by_sample(sides["cols"].values)}
-
-    def side(self, name: str) -> Any:
-        return self.plan._sides[name].array()
-
-    def pairs(self, name: str) -> list[tuple[int, ...]]:
-        return [tuple(pair) for pair in self.side(name).tolist()]
-
-    def feature(self, skip_tensor_conversion: list[str] | None = None, **data: Any) -> BatchFeature:
-        wanted = self.settings["return_tensors"]
-        is_converted = wanted == "pt" and all(map(_torch.owns, data.values()))
-        return BatchFeature(data, None if is_converted else wanted, skip_tensor_conversion)
-
-
-def single_view(result: Result) -> BatchFeature:
-    return result.feature(pixel_values=result.tiles())
-
-
-def gemma3(result: Result) -> BatchFeature:
-    return result.feature(pixel_values=result.tiles(), num_crops=result.side("num_crops").tolist())
-
-
-def got_ocr2(result: Result) -> BatchFeature:
-    return result.feature(pixel_values=result.tiles(), num_patches=result.side("num_patches").tolist())
-
-
-def qwen2_vl(result: Result) -> BatchFeature:
-    return result.feature(pixel_values=result.pixels, image_grid_thw=result.side("image_grid_thw"))
-
-
-def siglip2(result: Result) -> BatchFeature:
-    return result.feature(
-        pixel_values=result.listed(result.pixels),
-        pixel_attention_mask=result.listed(result.side("pixel_attention_mask")),
-        spatial_shapes=result.pairs("spatial_shapes"),
-    )
-
-
-def pixtral(result: Result) -> BatchFeature:
-    pixels = result.pixels if result.padded else result.tiles()
-    return result.feature(pixel_values=pixels, image_sizes=result.pairs("image_sizes"))
-
-
-def llava_next(result: Result) -> BatchFeature:
-    images = result.plan.images
-    if result.padded or len({image.tiles for image in images}) == 1:
-        pixels = result.listed(result.pixels.reshape(len(images), -1, *result.pixels.shape[-3:]))
-    else:
-        pixels = result.tiles_by_image()
-    return result.feature(pixel_values=pixels, image_sizes=result.pairs("image_sizes"))
-
-
-def granite_docling(result: Result) -> BatchFeature:
-    mask = result.side("pixel_attention_mask")
-    return result.feature(["rows", "cols"], pixel_values=result.pixels, pixel_attention_mask=mask, **result.grids())
-
-
-def idefics3(result: Result) -> BatchFeature:
-    pixels = result.pixels
-    tiles = list(map(sum, result.by_sample([image.tiles for image in result.plan.images])))
-    even = len(set(tiles)) == 1
-    if result.padded:
-        if result.plan.dtype == "uint8" and not even:  # The stock padding is float32, and the batch is promoted.
+    def _pixels(self, pixels: Any, parts: Sequence[Any], form: Form, images_per_sample: Sequence[int]) -> Any:
+        if self._pads_with_floats and pixels.itemsize == 1 and len(set(_tiles_by_sample(parts, images_per_sample))) > 1:
             pixels = pixels.astype(np.float32) if isinstance(pixels, np.ndarray) else pixels.float()
-        feature = result.feature(pixel_values=pixels, pixel_attention_mask=_pixel_mask(pixels, tiles))
-    elif even and result.stacks:
-        feature = result.feature(pixel_values=pixels.reshape(len(tiles), -1, *pixels.shape[1:]))
-    elif result.settings["return_tensors"] == "pt":
-        raise ValueError(f"the samples have {tiles} tiles, and so make no tensor; pass do_pad=True")
-    else:
-        rest = iter(pixels)
-        feature = result.feature(pixel_values=[list(itertools.islice(rest, count)) for count in tiles])
-    if result.settings["return_row_col_info"]:
-        feature.data.update(result.grids())
-    return feature
+        if form == Form.array:
+            return pixels
+        if form == Form.tiles and pixels.ndim == 1:  # Tiles of different sizes, which `BatchFeature` refuses to stack.
+            return [tile for image in _tiles_by_image(pixels, parts) for tile in image]
+        if form == Form.tiles_by_image:
+            if not self._padded and len({part.tiles for part in parts}) > 1:
+                return _tiles_by_image(pixels, parts)
+            pixels = pixels.reshape(len(parts), -1, *pixels.shape[-3:])
+        if form == Form.tiles_by_sample:
+            tiles = _tiles_by_sample(parts, images_per_sample)
+            if len(set(tiles)) == 1 and self._return_tensors is not None:
+                return pixels.reshape(len(tiles), -1, *pixels.shape[1:])
+            if self._return_tensors == "pt":
+                raise ValueError(f"the samples have {tiles} tiles, and so make no tensor; pass do_pad=True")
+            return _by_sample(pixels, tiles)
+        return self._listed(pixels)
 
 
-def _pixel_mask(pixels: Any, tiles: Sequence[int]) -> Any:
+def _by_sample(values: Iterable[_T], counts: Sequence[int]) -> list[list[_T]]:
+    if len(counts) == 1:
+        return [list(values)]
+    rest = iter(values)
+    return [list(itertools.islice(rest, count)) for count in counts]
+
+
+def _tiles_by_sample(parts: Sequence[Any], images_per_sample: Sequence[int]) -> list[int]:
+    return list(map(sum, _by_sample([part.tiles for part in parts], images_per_sample)))
+
+
+def _tiles_by_image(pixels: Any, parts: Sequence[Any]) -> list[Any]:
+    """Each image's [tiles, 3, height, width], of a batch that is not padded."""
+    flat, size = pixels.reshape(-1), pixels.itemsize
+    return [
+        flat[part.offset_bytes // size : (part.offset_bytes + part.nbytes) // size].reshape(
+            part.tiles, 3, part.tile.height, part.tile.width
+        )
+        for part in parts
+    ]
+
+
+def _mask_of_pixels(batch: Batch, images_per_sample: Sequence[int]) -> Any:
+    pixels = batch.pixel_values
+    tiles = _tiles_by_sample(batch.plan.images, images_per_sample)
     height, width = pixels.shape[-2:]
     if getattr(pixels, "is_cuda", False):
         return device_mask(tiles, height, width, pixels.device)

@@ -10,7 +10,7 @@ from transformers.image_utils import SizeDict
 
 from .._options import Match
 from .._recipe import Recipe
-from .families import FAMILIES, stock_class
+from .classes import behaviour_of, stock_class
 
 # None of these changes a pixel's value.
 _NOT_OF_THE_RECIPE = frozenset(
@@ -28,13 +28,14 @@ def check_arguments(family: str, arguments: Mapping[str, Any]) -> None:
         raise ValueError(f"data_format is {arguments['data_format']!r}; pixel_values can only be channels_first")
     if arguments.get("pad_size") is not None:
         raise ValueError(f"pad_size is {arguments['pad_size']!r}; padding to a fixed size is not supported")
-    if arguments.get("do_center_crop") and not FAMILIES[family].crops:
+    if arguments.get("do_center_crop") and not behaviour_of(family).crops:
         raise ValueError(f"do_center_crop is on, but {family}ImageProcessor has no such step")
 
 
-def recipe_for(family: str, settings: Mapping[str, Any], match: Match) -> Recipe:
+def recipe_for(family: str, settings: Mapping[str, Any], match: Match, token_settings: Mapping[str, Any]) -> Recipe:
     """No `processor_class` is named, because what a `Processor` passes is among the settings already."""
     config = {name: value for name, value in settings.items() if name not in _NOT_OF_THE_RECIPE}
+    config |= token_settings
     config["image_processor_type"] = f"{family}ImageProcessor"
     return _cached_recipe(json.dumps(config, sort_keys=True, default=_plain), match)
 

@@ -1,0 +1,21 @@
+// What the library asks of the operating system. No answer changes a bit of the output.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <span>
+
+namespace tilefeed::detail {
+
+/// The tightest CPU quota of the process's control groups (v1 or v2) and their ancestors, rounded up to whole CPUs.
+/// `root` holds `proc` and `sys`.
+std::optional<int> cgroup_cpus(const std::filesystem::path& root);
+
+/// The CPUs of the calling thread's affinity mask, within the quota that the process had at the first call.
+int usable_cpus();
+
+/// If `memory` has never been touched, asks for huge pages under it, which take a fraction of the time to fault in.
+void prepare_fresh_memory(std::span<std::byte> memory);
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,32 @@
+#include "models/class_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "models/registry.hpp"
+
+namespace tilefeed::detail {
+namespace {
+
+std::string quoted(const auto& items, auto name_of) {
+  std::string text;
+  for (const auto& item : items) text += fmt::format("{}`{}`", text.empty() ? "" : ", ", std::invoke(name_of, item));
+  return text;
+}
+
+}  // namespace
+
+std::string class_table() {
+  std::vector<std::string> rows;
+  for (const ModelSpec& spec : model_specs()) {
+    rows.push_back(fmt::format("| {} | {} | {} | {} |\n", quoted(spec.classes, std::identity{}),
+                               quoted(spec.presets, &PresetSpec::name), spec.summary,
+                               quoted(spec.stock.outputs, &Output::name)));
+  }
+  std::ranges::sort(rows);
+  return fmt::format("| Class | Presets | Geometry | Outputs |\n| --- | --- | --- | --- |\n{}", fmt::join(rows, ""));
+}
+
+}  // namespace tilefeed::detail

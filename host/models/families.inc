@@ -1,0 +1,11 @@
+// The registry: one line for each file in families/, which defines NAME_specs().
+TILEFEED_FAMILY(idefics3)
+TILEFEED_FAMILY(granite_docling)
+TILEFEED_FAMILY(single_view)
+TILEFEED_FAMILY(got_ocr2)
+TILEFEED_FAMILY(gemma3)
+TILEFEED_FAMILY(qwen2_vl)
+TILEFEED_FAMILY(llava_next)
+TILEFEED_FAMILY(siglip2)
+TILEFEED_FAMILY(pixtral)
+TILEFEED_FAMILY(deepseek_ocr2)

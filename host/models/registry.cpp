@@ -1,0 +1,144 @@
+#include "models/registry.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/files.hpp"
+#include "program/values.hpp"
+
+namespace tilefeed::detail {
+
+#define TILEFEED_FAMILY(name) std::vector<ModelSpec> name##_specs();
+#include "models/families.inc"
+#undef TILEFEED_FAMILY
+
+namespace {
+
+constexpr std::array<std::string_view, 4> kClassEndings{"ImageProcessor", "ImageProcessorFast", "ImageProcessorPil",
+                                                        "FeatureExtractor"};
+
+constexpr std::string_view kCommonDefaults =
+    R"({"do_resize": true, "do_rescale": true, "do_normalize": true, "rescale_factor": 0.00392156862745098})";
+
+constexpr std::string_view kSeeTheList = "`tilefeed models --classes` lists the image processors that are supported";
+
+/// A spec, and the one of its names that was asked for.
+struct NamedSpec {
+  const ModelSpec* spec = nullptr;
+  std::string_view name;
+};
+
+NamedSpec find_class(std::string_view class_name) {
+  for (const ModelSpec& spec : model_specs()) {
+    for (const std::string_view name : spec.classes) {
+      if (class_name.starts_with(name) && std::ranges::count(kClassEndings, class_name.substr(name.size())) != 0) {
+        return {&spec, name};
+      }
+    }
+  }
+  return {};
+}
+
+/// The spec that config.json's `model_type` implies, if any. It also tells `config` the `Processor` that is implied.
+const ModelSpec* apply_model_type(Config& config) {
+  if (!config.is_set("model.model_type")) return nullptr;
+  const std::string name = config.text("model.model_type");
+  for (const ModelSpec& spec : model_specs()) {
+    const auto type = std::ranges::find(spec.model_types, name, &ModelType::name);
+    if (type == spec.model_types.end()) continue;
+    config.assume_processor(type->processor);
+    return &spec;
+  }
+  return nullptr;
+}
+
+/// Looks for the class where AutoImageProcessor does.
+NamedSpec find_spec(Config& config) {
+  const ModelSpec* implied = apply_model_type(config);
+  for (const char* key : {"image_processor_type", "auto_map.AutoImageProcessor", "feature_extractor_type",
+                          "auto_map.AutoFeatureExtractor", "model.image_processor_type"}) {
+    if (!config.is_set(key)) continue;
+    if (const NamedSpec found = find_class(config.text(key)); found.spec != nullptr) return found;
+    config.reject(key, kSeeTheList);
+  }
+  if (implied != nullptr) return {implied, implied->classes.front()};
+  if (!config.is_set("model.model_type")) {
+    config.reject("image_processor_type", "set it, or give the model's folder with its config.json");
+  }
+  config.reject("model.model_type", fmt::format("no file has an image_processor_type, and {}", kSeeTheList));
+}
+
+/// A preset's settings, with its class added as the first key.
+std::string preset_config(const ModelSpec& spec, const PresetSpec& preset) {
+  return fmt::format(R"({{"image_processor_type": "{}ImageProcessor"{}{})", spec.classes.front(),
+                     preset.settings == "{}" ? "" : ", ", preset.settings.substr(1));
+}
+
+Normalization read_normalization(const Config& config) {
+  const double rescale = config.flag("do_rescale") ? config.number("rescale_factor") : 1;
+  const bool normalize = config.flag("do_normalize");
+  const auto mean = normalize ? config.channels("image_mean") : std::array{0.0, 0.0, 0.0};
+  const auto deviation = normalize ? config.channels("image_std") : std::array{1.0, 1.0, 1.0};
+  if (std::ranges::count(deviation, 0.0) != 0) config.reject("image_std", "it must not be 0");
+  try {
+    return make_normalization(mean, deviation, rescale);
+  } catch (const std::invalid_argument& error) {
+    refuse("{}: {}", config.name(), error.what());
+  }
+}
+
+}  // namespace
+
+int read_tower_patch(Config& config) {
+  for (const char* path : {"model.patch_size", "model.encoder.patch_size", "model.vision_config.patch_size"}) {
+    config.adopt("patch_size", path);
+  }
+  if (!config.is_set("patch_size")) return 0;
+  const Size patch = config.extent("patch_size");
+  if (patch.width != patch.height) config.reject("patch_size", "it must be a square");
+  return patch.width;
+}
+
+std::span<const ModelSpec> model_specs() {
+  // Never destroyed, since other threads may outlive `main`.
+  static const auto* const specs = [] {
+    auto* all = new std::vector<ModelSpec>;
+#define TILEFEED_FAMILY(name) std::ranges::move(name##_specs(), std::back_inserter(*all));
+#include "models/families.inc"
+#undef TILEFEED_FAMILY
+    return all;
+  }();
+  return *specs;
+}
+
+const ModelSpec* spec_of_class(std::string_view name) { return find_class(name).spec; }
+
+ModelFiles load_model(const std::string& model) {
+  std::vector<std::string_view> names;
+  for (const ModelSpec& spec : model_specs()) {
+    for (const PresetSpec& preset : spec.presets) {
+      if (model == preset.name) return {.image = {"the preset " + model, preset_config(spec, preset)}};
+      names.push_back(preset.name);
+    }
+  }
+  if (std::filesystem::exists(model)) return read_model_files(model);
+  if (const auto cached = find_in_hub_cache(model)) return read_model_files(*cached);
+  refuse("unknown model \"{}\": it is not in the hub cache, and it is no folder, file or preset; the presets are {}",
+         model, fmt::join(names, ", "));
+}
+
+RecipeData read_recipe(Config& config, Match match) {
+  const auto [spec, name] = find_spec(config);
+  config.impose(fmt::format(R"({{"image_processor_type": "{}ImageProcessor"}})", name));
+  for (const std::string_view defaults : spec->defaults) config.set_defaults(defaults);
+  config.set_defaults(kCommonDefaults);
+  RecipeData recipe = spec->read(config);
+  recipe.match = match;
+  recipe.normalization = read_normalization(config);
+  recipe.normalizes = config.flag("do_normalize");
+  recipe.settings = config.effective();
+  return recipe;
+}
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,54 @@
+#include "models/resize_step.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+
+namespace tilefeed::detail {
+namespace {
+
+Size truncated(double width, double height) {
+  if (std::max(width, height) >= kMaxSide + 1) {
+    refuse("it would be resized to {:.0f}x{:.0f}; each side must be from 1 to {}", std::trunc(width),
+           std::trunc(height), kMaxSide);
+  }
+  return {static_cast<int>(width), static_cast<int>(height)};
+}
+
+/// The short side becomes `shortest`, or less if the long one would pass `longest`, which is 0 for no limit.
+Size with_edges(Size source, int shortest, int longest) {
+  const double short_side = std::min(source.width, source.height);
+  const double long_side = std::max(source.width, source.height);
+  const bool limited = longest != 0 && long_side / short_side * shortest > longest;
+  const double exact = limited ? longest * short_side / long_side : shortest;
+  const double new_short = std::nearbyint(exact);
+  if (new_short == short_side) return source;
+  const double new_long = exact * long_side / short_side;
+  return source.width < source.height ? truncated(new_short, new_long) : truncated(new_long, new_short);
+}
+
+}  // namespace
+
+ResizeStep::ResizeStep(const Config& config, BareSize bare) {
+  if (!config.flag("do_resize")) return;
+  size_ = config.size("size", bare);
+  filter_ = config.filter();
+  if (size_.width == 0 && size_.shortest_edge == 0 && size_.max_width == 0) {
+    config.reject("size", "it must give height and width, or shortest_edge, or max_height and max_width");
+  }
+}
+
+Size ResizeStep::target(Size source) const {
+  if (size_.shortest_edge != 0) return with_edges(source, size_.shortest_edge, size_.longest_edge);
+  if (size_.max_width != 0) {
+    const double scale = std::min(static_cast<double>(size_.max_height) / source.height,
+                                  static_cast<double>(size_.max_width) / source.width);
+    return truncated(source.width * scale, source.height * scale);
+  }
+  return is_fixed() ? Size{size_.width, size_.height} : source;
+}
+
+void ResizeStep::apply(Canvas& canvas, Match match) const { resize(canvas, target(canvas.size), filter_, match); }
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,88 @@
+// All that tilefeed knows of one of transformers' image processor classes. Each file in families/ lists a few of these.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "config/config.hpp"
+#include "plan/recipe_data.hpp"
+
+namespace tilefeed::detail {
+
+/// A `model_type` in config.json, from which transformers picks the classes that no file names.
+struct ModelType {
+  std::string_view name;
+  std::string_view processor{};  ///< Its `Processor` class, if that passes settings of its own.
+};
+
+/// A model that needs no file.
+struct PresetSpec {
+  std::string_view name;
+  std::string_view models;           ///< Those that have these settings.
+  std::string_view settings = "{}";  ///< A JSON object of what differs from the class's defaults.
+};
+
+/// The containers in which the stock class returns an output, before `return_tensors` stacks them.
+enum class Form {
+  array,
+  arrays,             ///< A list over the first dimension.
+  tiles,              ///< A list of all tiles, which may differ in size.
+  tiles_by_image,     ///< A list with an array [tiles, ...] for each image.
+  tiles_by_sample,    ///< A list with a list of tiles for each sample.
+  numbers,            ///< Nested lists of Python's numbers.
+  tuples,             ///< A list with a tuple of numbers for each image.
+  numbers_by_sample,  ///< A list with a list of numbers for each sample. `return_tensors` leaves it as it is.
+};
+
+/// One key of the stock class's result. It is left out if the plan has no tensor or side output of that name.
+struct Output {
+  std::string_view name;
+  Form form = Form::array;
+  std::optional<Form> unpadded_form{};  ///< If it differs when the batch is not padded.
+  std::string_view only_if{};           ///< A setting that must be on.
+};
+
+/// When the stock class pads its batch, which is what `PlanOptions::padded` reproduces.
+enum class Pads {
+  never,
+  always,
+  if_do_pad,
+  if_do_pad_or_no_such_setting,  ///< The class always padded before transformers gave it the switch.
+};
+
+/// How the stock class behaves where the plan does not say. Only `tilefeed.ImageProcessor` needs this.
+struct StockClass {
+  std::vector<Output> outputs{{"pixel_values", Form::tiles}};  ///< In the order of its keys.
+  Pads pads = Pads::never;
+  bool crops = false;       ///< It has the step that `do_center_crop` asks for.
+  bool keeps_bytes = true;  ///< Pixels that are neither rescaled nor normalised stay uint8.
+  /// Its tiles of padding are float32, so a batch of bytes that has any becomes float32.
+  bool pads_with_floats = false;
+  /// Settings that change the pixels only through the model's `Processor`, and that the class alone ignores.
+  std::vector<std::string_view> processor_settings{};
+};
+
+struct ModelSpec {
+  /// Class names without "ImageProcessor". The first is the installed class, and the others are older names for it.
+  std::vector<std::string_view> classes;
+  std::vector<ModelType> model_types{};
+  std::string_view summary;  ///< Its geometry in a line, for the docs.
+  /// JSON objects, of which an earlier one wins. Unless they say otherwise, an image is resized, rescaled by 1/255
+  /// and normalised.
+  std::vector<std::string_view> defaults;
+  std::vector<PresetSpec> presets{};
+  /// Reads the settings of the geometry. The registry then adds the match, the normalisation and `settings`.
+  RecipeData (*read)(Config& config) = nullptr;
+  StockClass stock{};
+};
+
+inline constexpr std::string_view kHalfStatistics = R"({"image_mean": 0.5, "image_std": 0.5})";
+inline constexpr std::string_view kClipStatistics =
+    R"({"image_mean": [0.48145466, 0.4578275, 0.40821073], "image_std": [0.26862954, 0.26130258, 0.27577711]})";
+
+/// The vision tower's patch size, from `patch_size` or config.json, or 0 if neither has it.
+int read_tower_patch(Config& config);
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,84 @@
+#include "plan/geometry.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace tilefeed::detail {
+namespace {
+
+bool vertical_first(Size from, Size to, Match match) {
+  if (match == Match::torchvision || to.height >= from.height) return false;
+  if (match == Match::pillow12) return from.height > std::int64_t{100} * from.width;
+  return from.height - to.height > 2 * (from.width - to.width);
+}
+
+Arithmetic torch_arithmetic(Filter filter, Size target) {
+  if (filter == Filter::box || filter == Filter::hamming) {
+    refuse("torchvision has no {} filter (resample {}); match Pillow instead",
+           filter == Filter::box ? "box" : "hamming", static_cast<int>(filter));
+  }
+  const bool is_small = filter == Filter::nearest && target.width + target.height <= 128;
+  return is_small ? Arithmetic::torch_small_target : Arithmetic::torch;
+}
+
+/// Narrows the last pass along `axis`, or the region if no pass runs along it.
+void crop_axis(Canvas& canvas, Axis axis, int first, int count) {
+  const auto last = std::find_if(canvas.passes.rbegin(), canvas.passes.rend(),
+                                 [axis](const Pass& pass) { return pass.axis == axis; });
+  if (last != canvas.passes.rend()) {
+    last->first += first;
+    last->count = count;
+  } else {
+    (axis == Axis::x ? canvas.region.x : canvas.region.y) += first;
+    (axis == Axis::x ? canvas.region.width : canvas.region.height) = count;
+  }
+}
+
+}  // namespace
+
+void check_side(const char* name, int value) {
+  if (value < 1 || value > kMaxSide) refuse("{} is {}; it must be from 1 to {}", name, value, kMaxSide);
+}
+
+Canvas whole(std::optional<int> parent, Size size) {
+  return {.parent = parent, .region = {0, 0, size.width, size.height}, .passes = {}, .size = size};
+}
+
+void resize(Canvas& canvas, Size target, Filter filter, Match match) {
+  const Size from = canvas.size;
+  if (std::min(target.width, target.height) < 1 || std::max(target.width, target.height) > kMaxSide) {
+    refuse("it would be resized to {}x{}; each side must be from 1 to {}", target.width, target.height, kMaxSide);
+  }
+  std::array passes{Pass{Axis::x, filter, from.width, target.width, 0, target.width},
+                    Pass{Axis::y, filter, from.height, target.height, 0, target.height}};
+  if (vertical_first(from, target, match)) std::swap(passes[0], passes[1]);
+  for (Pass& pass : passes) {
+    if (pass.in == pass.out) continue;
+    if (match == Match::torchvision) pass.arithmetic = torch_arithmetic(filter, target);
+    canvas.passes.push_back(pass);
+  }
+  canvas.size = target;
+}
+
+Canvas resized_source(Size source, Size target, Filter filter, Match match) {
+  Canvas canvas = whole(kSource, source);
+  resize(canvas, target, filter, match);
+  return canvas;
+}
+
+void crop(Canvas& canvas, Rect window) {
+  crop_axis(canvas, Axis::x, window.x, window.width);
+  crop_axis(canvas, Axis::y, window.y, window.height);
+  canvas.size = {window.width, window.height};
+}
+
+Geometry one_tile(const Canvas& canvas, std::int64_t tokens) {
+  return {.canvases = {canvas}, .grids = {Grid{}}, .tile = canvas.size, .resized = canvas.size, .tokens = tokens};
+}
+
+std::int64_t squares_in(Size size, int side) {
+  return side == 0 ? 0 : std::int64_t{size.width / side} * (size.height / side);
+}
+
+}  // namespace tilefeed::detail

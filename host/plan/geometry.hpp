@@ -1,0 +1,56 @@
+// What one image becomes in one tensor, and the steps that work it out from a size. No pixel is touched here.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "program/program.hpp"
+
+namespace tilefeed::detail {
+
+/// Tiles of the output, in row-major order, that together show one canvas. What the canvas does not cover is filled.
+struct Grid {
+  int canvas = 0;
+  int cols = 1;
+  int rows = 1;
+  int x = 0;  ///< Where the canvas starts in the grid.
+  int y = 0;
+  Content fill = Content::colour;
+  std::array<int, 3> colour{};
+};
+
+struct Geometry {
+  std::vector<Canvas> canvases;
+  std::vector<Grid> grids;  ///< In output order. An image that adds nothing to the tensor has none.
+  Size tile;
+  // The rest are reported in ImageInfo.
+  Size resized;
+  int rows = 0;
+  int cols = 0;
+  std::int64_t tokens = 0;
+};
+
+/// @throws std::invalid_argument, naming the setting, if `value` is not in [1, kMaxSide].
+void check_side(const char* name, int value);
+
+/// A canvas that is the whole of its parent, before any pass.
+Canvas whole(std::optional<int> parent, Size size);
+
+/// Appends the passes that resize `canvas` to `target`, in the order that `match` runs them.
+/// @throws std::invalid_argument if a side of `target` is not in [1, kMaxSide], or `match` lacks the filter.
+void resize(Canvas& canvas, Size target, Filter filter, Match match);
+
+/// The whole source, resized once.
+Canvas resized_source(Size source, Size target, Filter filter, Match match);
+
+/// Keeps only `window` of `canvas`, so that nothing outside it is computed.
+void crop(Canvas& canvas, Rect window);
+
+/// An image that is one tile.
+Geometry one_tile(const Canvas& canvas, std::int64_t tokens = 0);
+
+/// How many whole squares of `side` fit in `size`; 0 if `side` is 0, which stands for a side that is not known.
+std::int64_t squares_in(Size size, int side);
+
+}  // namespace tilefeed::detail

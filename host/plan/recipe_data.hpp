@@ -1,0 +1,103 @@
+// What a recipe and a plan hold. A model's reader fills in the first, and `plan_batch` turns it into the second.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/geometry.hpp"
+#include "program/workload.hpp"
+
+namespace tilefeed::detail {
+
+/// Far above any model's, and low enough that a block of patches has a side that fits an `int`.
+inline constexpr int kMaxPatch = 4096;
+inline constexpr int kMaxMerge = 256;
+
+/// How the elements of one tile are ordered.
+struct TileOrder {
+  int channels = 3;
+  int patch = 0;             ///< 0 for no patches.
+  bool interleaved = false;  ///< The channel comes last, in the tile or in each patch.
+  int merge = 1;             ///< Patches come in blocks of merge x merge. Not with a grid of tiles.
+  int copies = 1;            ///< Each channel of a patch stands this many times in its row. Not with `interleaved`.
+};
+
+/// How a processor makes one tensor of its images, which is what `PlanOptions::padded` asks for. It pads with 0.0.
+enum class Padding {
+  none,              ///< [tiles, ...].
+  tiles_per_image,   ///< [images, most tiles, ...].
+  tiles_per_sample,  ///< [samples, most tiles, ...].
+  patches,           ///< [images, Batching::max_patches, patch row].
+  largest_tile,      ///< [tiles, 3, greatest height, greatest width], padded right and below.
+};
+
+/// The `pixel_attention_mask` of a padded batch.
+enum class Mask {
+  none,
+  pixels,   ///< int64 [samples, tiles, height, width].
+  tiles,    ///< bool [samples, tiles].
+  patches,  ///< int32 [images, patches].
+};
+
+struct Batching {
+  Padding padding = Padding::none;
+  Mask mask = Mask::none;
+  int max_patches = 0;
+  bool ragged = false;  ///< The tile's size follows the image's, so packed patch rows have no dimension for tiles.
+};
+
+/// How images become one of a model's tensors of pixels.
+struct TensorRule {
+  std::string name = "pixel_values";
+  /// Touches no pixel. It throws std::invalid_argument, with the cause, for a size that the stock processor refuses.
+  std::function<Geometry(Size source, Match match)> geometry;
+  TileOrder order{};  ///< For `Layout::native`.
+  Batching batching{};
+  /// As the config states it. Nothing means the recipe's.
+  std::optional<Normalization> normalization{};
+  std::array<std::shared_ptr<const Values>, 4> values{};  ///< By DType. Recipe's constructor fills it.
+};
+
+struct PlanData;
+
+struct RecipeData {
+  /// `ImageInfo`, with its count of tokens, comes from the first.
+  std::vector<TensorRule> tensors;
+  /// The model's own integer outputs, if it has any. The plan adds the first tensor's mask or `tile_offsets`.
+  std::function<std::vector<SideOutput>(const PlanData& plan)> side_outputs{};
+  int patch_size = 0;  ///< For `Layout::patches`; 0 if it is not known.
+  Match match = Match::pillow13;
+  Normalization normalization{};  ///< As the config states it. `values` has what the match computes with.
+  bool normalizes = true;         ///< `do_normalize`. To torchvision, off differs from a mean of 0 and a std of 1.
+  std::string settings{};         ///< `Recipe::settings`.
+};
+
+struct PlanData {
+  Recipe recipe;
+  bool padded = false;
+  std::vector<ImageInfo> images;
+  std::vector<TensorInfo> tensors;  ///< One for each of the workload's buffers.
+  Workload workload;
+};
+
+/// An int64 side output from `row_of(image)`: [images] if that is a number, or [images, n] if it is an array.
+template <class RowOf>
+SideOutput per_image(std::string name, const PlanData& plan, RowOf row_of) {
+  using Row = std::invoke_result_t<RowOf, const ImageInfo&>;
+  SideOutput output{.name = std::move(name), .shape = {std::ssize(plan.images)}, .values = {}};
+  if constexpr (std::is_integral_v<Row>) {
+    for (const ImageInfo& image : plan.images) output.values.push_back(row_of(image));
+  } else {
+    output.shape.push_back(std::tuple_size_v<Row>);
+    for (const ImageInfo& image : plan.images) {
+      for (const std::int64_t value : row_of(image)) output.values.push_back(value);
+    }
+  }
+  return output;
+}
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,124 @@
+// What a back end runs: canvases made by single-axis passes, and where they go in the output. Knows no family.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/numbers.hpp"
+#include "tilefeed/plan.hpp"
+
+namespace tilefeed::detail {
+
+enum class Axis { x, y };
+
+/// A component is `clamp((2^21 + sum(weight * input)) >> 22, 0, 255)`.
+inline constexpr int kWeightBits = 22;
+
+/// Whose rules make the weights of a pass. All are stored at kWeightBits, so no kernel can tell.
+enum class Arithmetic {
+  pillow,
+  torch,
+  /// Only for `nearest`. torch has another kernel, which rounds differently, if the target's sides add up to 128 at
+  /// most.
+  torch_small_target,
+  /// Only for `nearest`. It picks the input `trunc((i + 0.5) * in / out)`, which differs from Pillow's on ties.
+  kopitiam,
+};
+
+/// Resamples one axis from `in` to `out` components, and keeps the outputs [first, first + count).
+struct Pass {
+  Axis axis = Axis::x;
+  Filter filter = Filter::lanczos;
+  int in = 0;
+  int out = 0;
+  int first = 0;
+  int count = 0;
+  Arithmetic arithmetic = Arithmetic::pillow;
+};
+
+/// The parent of a canvas that is cut from the source image itself.
+inline constexpr std::optional<int> kSource = std::nullopt;
+
+/// A rectangle of the source or of an earlier canvas, put through passes (perhaps none). No filter reads past `region`.
+struct Canvas {
+  std::optional<int> parent = kSource;
+  Rect region;
+  std::vector<Pass> passes;
+  Size size;  ///< After the passes.
+};
+
+/// Turns a coordinate into an element offset, as three mixed-radix digits. For patch rows of tiles they are the pixel
+/// in its patch, the patch in its tile, and the tile.
+struct AxisStrides {
+  int inner = std::numeric_limits<int>::max();  ///< Radix of the first digit.
+  int middle = 1;                               ///< Radix of the second.
+  std::int64_t inner_stride = 0;
+  std::int64_t middle_stride = 0;
+  std::int64_t outer_stride = 0;
+
+  [[nodiscard]] TILEFEED_HOST_DEVICE constexpr std::int64_t offset(int coordinate) const {
+    const int run = coordinate / inner;
+    return coordinate % inner * inner_stride + run % middle * middle_stride + run / middle * outer_stride;
+  }
+};
+
+/// Component (channel, y, x) goes to the element `offset + channel * channel_stride + y.offset(y) + x.offset(x)` of its
+/// image's output, and to `copies - 1` more, `copy_stride` apart.
+struct Destination {
+  std::int64_t offset = 0;
+  std::int64_t channel_stride = 0;
+  std::int64_t copy_stride = 0;
+  std::int64_t copies = 1;
+  AxisStrides x;
+  AxisStrides y;
+};
+
+/// What a placement writes.
+enum class Content {
+  canvas,
+  colour,  ///< One colour, which is normalised like any pixel.
+  zero,    ///< A literal 0.0.
+};
+
+/// Writes a whole canvas, or a fill, at the coordinates `rect` of `destination`. A canvas has one placement at most.
+/// A program's placements write every element of its output exactly once.
+struct Placement {
+  Content content = Content::canvas;
+  int canvas = 0;               ///< Its index, for `Content::canvas`.
+  std::array<int, 3> colour{};  ///< Each from 0 to 255, for `Content::colour`.
+  Rect rect;
+  Destination destination;
+};
+
+struct ImageProgram {
+  std::vector<Canvas> canvases;
+  std::vector<Placement> placements;
+  std::string key;  ///< `key_of` this program.
+};
+
+/// Bytes that are equal for two programs only if the programs are, for caches.
+std::string key_of(const ImageProgram& program);
+
+/// `value = (float(double(byte) * rescale) - mean) / std`, in `float`.
+struct Normalization {
+  double rescale = 1.0 / 255;
+  std::array<float, 3> mean{0, 0, 0};
+  std::array<float, 3> std{1, 1, 1};
+};
+
+/// The output element for each channel and byte, as bits in the low end of a word. This table is the truth: a back end
+/// may use a formula only after checking it against every entry.
+using ValueTable = std::array<std::array<std::uint32_t, 256>, 3>;
+
+struct Values {
+  DType dtype = DType::f32;
+  Normalization normalization;
+  ValueTable table{};
+};
+
+}  // namespace tilefeed::detail

@@ -1,0 +1,43 @@
+// What `tilefeed.ImageProcessor` needs to know of each stock class. Python keeps no list of its own.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings.hpp"
+#include "models/registry.hpp"
+
+namespace tilefeed::python {
+
+void bind_specs(nb::module_& module) {
+  using namespace detail;
+  nb::enum_<Form>(module, "Form")
+      .value("array", Form::array)
+      .value("arrays", Form::arrays)
+      .value("tiles", Form::tiles)
+      .value("tiles_by_image", Form::tiles_by_image)
+      .value("tiles_by_sample", Form::tiles_by_sample)
+      .value("numbers", Form::numbers)
+      .value("tuples", Form::tuples)
+      .value("numbers_by_sample", Form::numbers_by_sample);
+  nb::enum_<Pads>(module, "Pads")
+      .value("never", Pads::never)
+      .value("always", Pads::always)
+      .value("if_do_pad", Pads::if_do_pad)
+      .value("if_do_pad_or_no_such_setting", Pads::if_do_pad_or_no_such_setting);
+  nb::class_<Output>(module, "Output")
+      .def_ro("name", &Output::name)
+      .def_ro("form", &Output::form)
+      .def_ro("unpadded_form", &Output::unpadded_form)
+      .def_ro("only_if", &Output::only_if);
+  nb::class_<StockClass>(module, "StockClass")
+      .def_ro("outputs", &StockClass::outputs)
+      .def_ro("pads", &StockClass::pads)
+      .def_ro("crops", &StockClass::crops)
+      .def_ro("keeps_bytes", &StockClass::keeps_bytes)
+      .def_ro("pads_with_floats", &StockClass::pads_with_floats)
+      .def_ro("processor_settings", &StockClass::processor_settings);
+  nb::class_<ModelSpec>(module, "ModelSpec").def_ro("classes", &ModelSpec::classes).def_ro("stock", &ModelSpec::stock);
+  module.def("spec_of_class", spec_of_class, nb::rv_policy::reference);
+}
+
+}  // namespace tilefeed::python

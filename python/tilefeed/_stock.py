@@ -1,0 +1,77 @@
+"""transformers' own processor objects, where one stands for a model. Nothing here imports transformers."""
+
+import sys
+import warnings
+from typing import Any
+
+from . import _native
+from ._errors import MatchWarning
+from ._options import Match, installed_match
+
+_has_warned = False
+
+
+def is_processor(value: object) -> bool:
+    """Whether it is an image processor, or a whole `Processor`."""
+    modules = sys.modules.get("transformers.image_processing_base"), sys.modules.get("transformers.processing_utils")
+    names = "ImageProcessingMixin", "ProcessorMixin"
+    return any(module and isinstance(value, getattr(module, name)) for module, name in zip(modules, names, strict=True))
+
+
+def image_processor_of(processor: Any) -> Any:
+    return getattr(processor, "image_processor", processor)
+
+
+def family_named(class_name: Any) -> str:
+    """The name of the installed class without "ImageProcessor", from any of its names."""
+    spec = _native.spec_of_class(str(class_name))
+    if spec is None:
+        raise ValueError(
+            f"the image processor is {class_name}; `tilefeed models --classes` lists those that are supported"
+        )
+    return spec.classes[0]
+
+
+def family_of(stock: Any) -> str:
+    """Refuses a class that is not transformers' own, since it may do anything to the pixels."""
+    if hasattr(stock, "_family"):  # It is tilefeed's stand-in.
+        return str(stock._family)
+    kind = type(stock)
+    if not kind.__module__.startswith("transformers."):
+        raise TypeError(f"{kind.__module__}.{kind.__name__} is not one of transformers' own image processors")
+    return family_named(kind.__name__)
+
+
+def config_of(processor: Any) -> dict[str, Any]:
+    """What `save_pretrained` would write."""
+    stock = image_processor_of(processor)
+    config = stock.to_dict() | {"image_processor_type": f"{family_of(stock)}ImageProcessor"}
+    if stock is processor:
+        config.pop("processor_class", None)  # Alone, the image processor gets nothing from a Processor.
+        return dict(config)
+    return {**processor.to_dict(), "image_processor": config, "processor_class": type(processor).__name__}
+
+
+def default_match(stock: Any) -> Match:
+    """For a caller who named none."""
+    if hasattr(stock, "_family"):
+        match: Match = stock._options.match
+        return match
+    if getattr(stock, "backend", None) == "torchvision":
+        warn_of_torchvision()
+    return installed_match()
+
+
+def warn_of_torchvision() -> None:
+    global _has_warned
+    if _has_warned:
+        return
+    _has_warned = True
+    pillow = installed_match()
+    warnings.warn(
+        "tilefeed gives the bits of transformers' Pillow processor, but transformers itself uses its torchvision "
+        'processor here, whose values differ slightly. Pass match="torchvision" to keep those, or '
+        f'match="{pillow}" to choose Pillow\'s and silence this warning.',
+        MatchWarning,
+        stacklevel=4,
+    )
