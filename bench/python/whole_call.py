@@ -1,8 +1,12 @@
 """Times the whole call of `tilefeed.ImageProcessor` beside transformers' Pillow processor, on a PIL A4 page.
 
-Both run on one CPU thread, return torch tensors, and allocate and free all their outputs in every call.
+Both run on one CPU thread, return torch tensors, and allocate and free all their outputs in every call. Each then reads
+from every page of those, since tilefeed's mask takes no time until it is touched. Freed memory is kept for reuse, which
+is the stock processor's best case: otherwise its time follows the cost of page faults, which varies from run to run.
 """
 
+import ctypes
+import mmap
 import statistics
 import sys
 import time
@@ -50,6 +54,9 @@ def calls(row: Row, page: PIL.Image.Image) -> list[Callable[[], Any]]:
         outputs = processor(page, return_tensors="pt").to(row.device, getattr(torch, row.dtype))
         if row.device == "cuda":
             torch.cuda.synchronize()
+        else:
+            for value in outputs.values():
+                value.reshape(-1)[:: mmap.PAGESIZE // value.itemsize].sum()
         return outputs
 
     return [lambda: call(stock), lambda: call(ours)]
@@ -77,8 +84,16 @@ def milliseconds(rivals: Sequence[Callable[[], Any]]) -> list[list[float]]:
     return times
 
 
+def keep_freed_memory() -> None:
+    trim_threshold, mmap_max = -1, -4  # From glibc's malloc.h.
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 2**31 - 1)
+    libc.mallopt(mmap_max, 0)
+
+
 def main() -> int:
     torch.set_num_threads(1)
+    keep_freed_memory()
     page = PIL.Image.open(PAGE).convert("RGB")
     gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
     print(f"transformers {transformers.__version__}, Pillow {PIL.__version__}, torch {torch.__version__}, {gpu}.")
