@@ -12,15 +12,15 @@ namespace {
 /// What a block has to do. A few warps work it out side by side, since a warp's instruction costs the same whether it
 /// serves one warp's share or thirty-two.
 struct BrickWork {
-  int4 half;
+  int4 half;  ///< The rounding term, four times. `run_pass` says why it is kept in memory.
   LoadWork load;
   std::array<std::array<PassWork, kBrickWarps>, kMaxPasses> passes;
   std::array<EmitWork, kMaxSinks> sinks;
-  std::array<int, kMaxSinks + 1> sink_levels;  ///< In order, then -1.
+  std::array<int, kMaxSinks + 1> sink_levels;  ///< The level of each sink, in rising order, and then -1.
   int pass_count;
 };
 
-enum Planner { kLoadPlanner, kSinkPlanner, kFirstPassPlanner };  // Warps.
+enum Planner { kLoadPlanner, kSinkPlanner, kFirstPassPlanner };  // The index of the warp that plans each part.
 constexpr int kPlanners = kFirstPassPlanner + ceil_div(kMaxPasses * kBrickWarps, 32);
 static_assert(kPlanners <= kBrickWarps);
 
@@ -83,27 +83,32 @@ __global__ void __launch_bounds__(kBrickThreads, kBricksPerSm) resample_bricks(c
 
   int sink = 0;
   for (int level = 0;; ++level) {
-    level == work.pass_count ? __syncthreads() : run_pass(work.passes[level][warp_index()], work.half);
+    // Every thread must pass one barrier before this level is read.
+    if (level == work.pass_count) {
+      __syncthreads();
+    } else {
+      run_pass(work.passes[level][warp_index()], work.half);  // run_pass includes the barrier.
+    }
     for (; work.sink_levels[sink] == level; ++sink) emit_brick<kDType>(work.sinks[sink], launch.encoding);
     if (level == work.pass_count) return;
   }
 #endif
 }
 
-/// A row of the grid for each pass, then one for each sink.
+/// Fills Job::fragments. The grid has one row of blocks for each pass, and then one for each sink.
 __global__ void make_fragments(const Chain* chain, std::byte* fragments) {
   const int first = blockIdx.x * blockDim.x + threadIdx.x;
-  const int step = gridDim.x * blockDim.x;
+  const int stride = gridDim.x * blockDim.x;
   if (blockIdx.y >= chain->pass_count) {
     const Sink& sink = chain->sinks[blockIdx.y - chain->pass_count];
     auto* offsets = reinterpret_cast<int*>(fragments + sink.offsets);
-    for (int i = first; i < sink.entries(); i += step) offsets[i] = offset_entry(sink, i);
+    for (int i = first; i < sink.entries(); i += stride) offsets[i] = offset_entry(sink, i);
     return;
   }
   const PassTable& pass = chain->passes[blockIdx.y];
   auto* words = reinterpret_cast<std::uint32_t*>(fragments + pass.fragments);
   const int count = pass.group_count * fragment_bytes(pass.slices) / 4;
-  for (int i = first; i < count; i += step) words[i] = fragment_word(chain, blockIdx.y, i);
+  for (int i = first; i < count; i += stride) words[i] = fragment_word(chain, blockIdx.y, i);
 }
 
 }  // namespace

@@ -43,6 +43,7 @@ __device__ __forceinline__ Elements<kDType, kCount> encode(Word<kCount> bytes, c
       } else {
         word = bytes;
       }
+      // The selector moves byte `i % 4` to bits 16 to 23. Each of its 4s picks a zero for one of the other bytes.
       return evaluate<kFormula>(__byte_perm(word, 0, 0x4044 | (i % 4) << 8), encoding, channel);
     };
     const auto word = [&](int i) {

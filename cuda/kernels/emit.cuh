@@ -14,12 +14,12 @@ inline constexpr int kWidest = kDType == DType::f32 ? 4 : kWidestVector;
 /// One brick's share of a sink.
 struct alignas(16) EmitWork {
   std::byte* base;
-  const int* row_offsets;  ///< From the brick's first row on.
-  const int* run_offsets;  ///< Of the whole level.
-  int first_x;             ///< In the level.
+  const int* row_offsets;  ///< Starts at the brick's first row.
+  const int* run_offsets;  ///< Covers the whole level, not only this brick.
+  int first_x;             ///< The first column to write, counted in the level.
   int vector_bits;
 
-  int first_column;  ///< In the buffer.
+  int first_column;  ///< The same column, counted in the buffer.
   int rows;
   int units;        ///< Vectors in a row.
   int patch_units;  ///< Vectors across a narrow patch, or 0.
@@ -32,12 +32,13 @@ struct alignas(16) EmitWork {
   int channel_stride;
   int copies;
   int copy_stride;
-  bool bytes;  ///< They are stored as they are.
+  bool bytes;  ///< Whether components are stored as bytes, without normalising them.
 
-  Buffer in;  ///< From the brick's first row on. Its plane stride is 0 if one plane fills every channel.
+  Buffer in;  ///< Starts at the brick's first row. Its plane stride is 0 if one plane fills every channel.
 };
 
-/// Only what real recipes need is compiled in every width; the definition takes the rest, one element at a time.
+/// How many elements a thread stores at once. Wide stores are compiled only for the cases that real recipes need. The
+/// rest go through `Formula::definition`, one element at a time.
 template <DType kDType>
 __device__ int vector_for(const Sink& sink, const Job& job, Formula formula) {
   if (sink.scratch) return kWidestVector;
@@ -91,12 +92,14 @@ __device__ void emit(const EmitWork& work, const Encoding& encoding) {
     int unit = item - band * work.lanes;
     int first_row = band * kEmitRows * lane_rows;
     if (work.patch_units > 0) {
+      // A run is one row of one patch. Four runs in turn take the first four rows of the same patch.
       const unsigned run = small_quotient(unit, work.patch_units);
       first_row += run % 4;
       unit += (run / 4 - run) * work.patch_units;
       if (unit >= work.units) continue;
     }
     const unsigned x = work.first_x + unit * kVector;
+    // The table has one offset for each run of 2^vector_bits columns. The low bits of `x` are its place in the run.
     const unsigned column = load_global(work.run_offsets + (x >> work.vector_bits)) + (x & ~(~0U << work.vector_bits));
     unsigned offsets[kEmitRows];
 #pragma unroll
@@ -120,8 +123,13 @@ __device__ void emit(const EmitWork& work, const Encoding& encoding) {
         for (int i = 0; i < kEmitRows; ++i) {
           auto* target = reinterpret_cast<Vector*>(advanced(first, offsets[i], kElementBytes));
           if (i * lane_rows >= rows_left) continue;
-          // Values are evicted first, so that L2 keeps the scratch and the halos, which are read again.
-          kDType != DType::u8 ? __stcs(target, values[i]) : __stwb(target, values[i]);
+          // `__stcs` marks output values to be evicted first, so that L2 keeps the scratch and the halos, which are
+          // read again. Bytes may be scratch, so they get an ordinary store.
+          if constexpr (kDType != DType::u8) {
+            __stcs(target, values[i]);
+          } else {
+            __stwb(target, values[i]);
+          }
         }
       };
       store(0);
@@ -133,8 +141,11 @@ __device__ void emit(const EmitWork& work, const Encoding& encoding) {
 
 template <DType kDType, Formula kFormula>
 __device__ void emit_vectors(const EmitWork& work, const Encoding& encoding) {
-  work.vector == 2 ? emit<kDType, kFormula, 2>(work, encoding)
-                   : emit<kDType, kFormula, kWidest<kDType>>(work, encoding);
+  if (work.vector == 2) {
+    emit<kDType, kFormula, 2>(work, encoding);
+  } else {
+    emit<kDType, kFormula, kWidest<kDType>>(work, encoding);
+  }
 }
 
 template <DType kDType>

@@ -11,13 +11,14 @@
 namespace tilefeed::detail {
 
 enum class Formula {
-  one_fma,     ///< Right only after rounding to 16 bits.
-  three_ops,   ///< Rounds the rescaled byte correctly; right if std is a power of two.
-  six_ops,     ///< Also corrects the quotient.
+  one_fma,     ///< Matches the definition only once the result is rounded to 16 bits.
+  three_ops,   ///< Rounds the rescaled byte correctly. It is exact if std is a power of two.
+  six_ops,     ///< Also corrects the rounding error of the division by std.
   definition,  ///< Normalization's own operations: always right, and slow.
 };
 
-/// A byte at bits 16 to 23 of a float is `byte * 2^-kByteExponent`, so one byte permutation converts it.
+/// A word that is zero but for a byte at bits 16 to 23, read as a float, is `byte * 2^-kByteExponent`. So one byte
+/// permutation does the work of a conversion to float.
 inline constexpr int kByteExponent = 133;
 
 /// One channel's constants, as `evaluate` uses them.

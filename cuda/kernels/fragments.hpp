@@ -22,6 +22,7 @@ TILEFEED_HOST_DEVICE inline std::uint32_t fragment_word(const Chain* chain, int 
     return along_x ? in.at(group.window + 4 * (index % 4), index / 4) : in.at(0, group.window + index);
   }
   index -= 32;
+  // The lane is 4g + t. The table in pass.cuh gives the outputs and the inputs that each of its words holds.
   const int word = index % 4;
   const int t = index / 4 % 4;
   const int g = index / 16 % 8;

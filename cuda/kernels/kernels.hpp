@@ -14,7 +14,8 @@ const void* plain_kernel();
 /// Takes a StridedImage and the address of its repacked copy. The grid's x must cover a row; its y may be anything.
 const void* repack_kernel();
 
-/// Takes a Chain and its Job::fragments, and fills those. The grid's y is the pass; its x may be anything.
+/// Takes a Chain and its Job::fragments, and fills those. The grid's y counts the passes and then the sinks; its x may
+/// be anything.
 const void* fragment_kernel();
 
 }  // namespace tilefeed::detail

@@ -7,7 +7,9 @@
 
 namespace tilefeed::detail {
 
-/// Four pixels of red, green and blue (or blue, green and red), from their interleaved bytes.
+/// Splits four interleaved pixels into one word each of red, green and blue (or blue, green and red). Each hex digit of
+/// a `__byte_perm` selector, from the lowest, picks one byte of the result: 0 to 3 from the first word, and 4 to 7 from
+/// the second. The names list a word's bytes, from the lowest.
 __device__ __forceinline__ uint3 to_planes(const std::uint32_t (&words)[3]) {
   const std::uint32_t g0b0g1b1 = __byte_perm(words[0], words[1], 0x5421);
   const std::uint32_t r2g2r3g3 = __byte_perm(words[1], words[2], 0x6532);
@@ -15,6 +17,7 @@ __device__ __forceinline__ uint3 to_planes(const std::uint32_t (&words)[3]) {
           __byte_perm(g0b0g1b1, words[2], 0x7431)};
 }
 
+/// The same for pixels of four bytes, whose last byte is dropped.
 __device__ __forceinline__ uint3 to_planes(const std::uint32_t (&words)[4]) {
   const std::uint32_t r0r1g0g1 = __byte_perm(words[0], words[1], 0x5140);
   const std::uint32_t r2r3g2g3 = __byte_perm(words[2], words[3], 0x5140);
@@ -28,7 +31,8 @@ enum class Pixels { three_bytes, four_bytes, planar, padded_planar };
 struct alignas(16) LoadWork {
   const std::uint8_t* origin;
   std::int64_t row_stride;
-  /// The words under a thread's first pixels are all in the image if those pixels lie between these.
+  /// A thread reads whole words, which reach beyond its pixels. They stay inside the image if the thread's first pixel
+  /// in each row lies between these two addresses.
   const std::uint8_t* safe_begin;
   const std::uint8_t* safe_end;
   int width;
@@ -38,7 +42,8 @@ struct alignas(16) LoadWork {
   Buffer out;  ///< Its plane stride is negative for blue-first pixels.
   std::int64_t plane_stride;
   int planes;
-  std::uint32_t short_stride;  ///< `row_stride`, wherever pixels are safe.
+  /// `row_stride` in 32 bits. If it does not fit, `safe_end` is null, so that every pixel takes the bytewise path.
+  std::uint32_t short_stride;
 };
 
 template <int kPixelBytes>
@@ -61,6 +66,7 @@ __device__ __forceinline__ LoadWork plan_load(const Source& source, int planes, 
           .width = x.count,
           .rows = y.count,
           .pixels = bytes == 1 ? planar : (bytes == 3 ? Pixels::three_bytes : Pixels::four_bytes),
+          // The OR of some numbers is a multiple of 4 only if each of them is.
           .aligned = (reinterpret_cast<std::uintptr_t>(origin) | strides) % 4 == 0,
           .out = out,
           .plane_stride = source.plane_stride,
@@ -68,7 +74,8 @@ __device__ __forceinline__ LoadWork plan_load(const Source& source, int planes, 
           .short_stride = static_cast<std::uint32_t>(source.row_stride)};
 }
 
-/// One warp asks for all of the brick, so that the loads, which registers limit to a few rows, find it in L2.
+/// One warp prefetches the whole brick into L2. The loads cannot ask for it all at once, since a thread has registers
+/// for only a few rows.
 __device__ __forceinline__ void prefetch_brick(const LoadWork& work, int pixel_bytes, int lane) {
   if (work.pixels == Pixels::padded_planar) return;
   const int bytes = work.width * pixel_bytes;
@@ -102,6 +109,7 @@ __device__ void load_pixels(const LoadWork& work) {
     const std::uint8_t* from = advanced(advanced(work.origin, x, kPixelBytes), y, work.short_stride);
     const int to = work.out.at(x, y);
 
+    // Near the ends of the image, whole words could reach outside it, so these pixels are read byte by byte.
     if (from < work.safe_begin || advanced(from, kRows - 1, work.short_stride) > work.safe_end) {
 #pragma unroll 1
       for (int i = 0; i < 4 * rows; ++i) {
@@ -119,7 +127,7 @@ __device__ void load_pixels(const LoadWork& work) {
 #pragma unroll
     for (unsigned row = 0; row < kRows; ++row) {
       const auto address = reinterpret_cast<std::uintptr_t>(row == 0 ? from : advanced(from, row, work.short_stride));
-      skew[row] = address;
+      skew[row] = address;  // Only its low two bits matter: the first pixel's place in its word.
       const auto* words = reinterpret_cast<const std::uint32_t*>(kAligned ? address : address & ~3ULL);
 #pragma unroll
       for (int i = 0; i < kWords; ++i) raw[row][i] = load_global(words + i);
@@ -148,7 +156,11 @@ __device__ void load_pixels(const LoadWork& work) {
 
 template <int kPixelBytes>
 __device__ void load_pixels(const LoadWork& work) {
-  work.aligned ? load_pixels<kPixelBytes, true>(work) : load_pixels<kPixelBytes, false>(work);
+  if (work.aligned) {
+    load_pixels<kPixelBytes, true>(work);
+  } else {
+    load_pixels<kPixelBytes, false>(work);
+  }
 }
 
 /// Copies planes whose rows are whole, aligned columns of the buffer. A thread keeps to one column.

@@ -1,14 +1,15 @@
 // One pass over a brick in shared memory, on integer tensor cores. A warp makes 16 x 16 components at a time.
 //
-//                       lane = 4g + t holds
+//                                                      lane = 4g + t holds
 //   along x   A  components, 16 lines x 32 inputs     lines g, g+8; inputs 4t..4t+3, 4t+16..4t+19
-//             B  weights, 32 inputs x 8 outputs    two of them: outputs 4n, 4n+1 in the first, 4n+2, 4n+3 in the second
-//   along y   A  weights, 16 outputs x 32 inputs   outputs g, g+8; inputs 2t, 2t+1, 2t+8, 2t+9 and 16 past each
-//             B  components, 32 inputs x 8 columns    two of them: column 2g in the first, 2g+1 in the second
-//   either    D  sums                              lines g, g+8; columns 4t..4t+3, which pack into one word each
+//             B  weights, 32 inputs x 8 outputs       two: outputs 4n, 4n+1 in the first; 4n+2, 4n+3 in the second
+//   along y   A  weights, 16 outputs x 32 inputs      outputs g, g+8; inputs 2t, 2t+1, 2t+8, 2t+9 and 16 past each
+//             B  components, 32 inputs x 8 columns    two: column 2g in the first; 2g+1 in the second
+//   either    D  sums                                 lines g, g+8; columns 4t..4t+3, which pack into one word each
 //
 // Weights outside an output's taps are zero, so a window may cover anything, but it must be readable.
-// Exact: the three limbs recombine to Pillow's 22-bit weight, and every full sum fits in s32.
+// The result is exact: a weight's three bytes, its *limbs*, recombine to Pillow's 22-bit weight, and every full sum
+// fits in s32.
 #pragma once
 
 #include "cuda/kernels/primitives.cuh"
@@ -45,6 +46,7 @@ class Sums {
       add_along_x<2, SignedOperand::b>(components, weights);
     } else {
       const uint4 pairs = load_transposed(from);
+      // Each word holds two columns of two rows. 0x6420 gathers the even column's bytes, and 0x7531 the odd one's.
       const uint2 even{__byte_perm(pairs.x, pairs.y, 0x6420), __byte_perm(pairs.z, pairs.w, 0x6420)};
       const uint2 odd{__byte_perm(pairs.x, pairs.y, 0x7531), __byte_perm(pairs.z, pairs.w, 0x7531)};
       add_along_y<0, SignedOperand::none>(weights, even, odd);
@@ -90,7 +92,7 @@ class Sums {
 /// One warp's share of a pass over a brick. The warps form a grid. Each takes every few groups, and of each the same
 /// run of blocks: of 16 lines along x, or of 16 columns in every plane along y.
 struct alignas(16) PassWork {
-  const std::byte* fragments;  ///< Of its first group.
+  const std::byte* fragments;  ///< The weights of this warp's first group.
   int outputs;                 ///< From its first group to the end of the brick.
   int blocks;
 
@@ -101,7 +103,7 @@ struct alignas(16) PassWork {
 
   int slices;
   int group_stride;
-  int planes;  ///< 0 along x, where a line may be of any plane.
+  int planes;  ///< It is 0 for a pass along x, which treats the lines of all planes alike.
 
   int in_plane_stride;
   int out_plane_stride;
@@ -132,7 +134,8 @@ __device__ __forceinline__ PassWork plan_pass(const PassTable& pass, const std::
       .out_plane_stride = out.plane_stride};
 }
 
-inline constexpr int kStreamed = 0;  ///< As `kSlices`: too many for registers, so each is loaded where it is used.
+/// A value of `kSlices` that means too many slices to hold in registers. Each is then loaded where it is used.
+inline constexpr int kStreamed = 0;
 
 template <Axis kAxis, int kSlices>
 struct GroupWeights {
@@ -141,9 +144,11 @@ struct GroupWeights {
   const uint4* words;
   Fragment held[kSlices == kStreamed ? 1 : kSlices];
 
-  /// `lane_part` is 16 bytes a lane into the group.
+  /// `lane_part` is the group's address plus 16 bytes for each lane before this one.
   __device__ void load(const std::byte* lane_part, int lane) {
-    window = __ldca(reinterpret_cast<const int*>(lane_part + std::int64_t{lane} * -12));
+    // The window offsets take only 4 bytes a lane. Going back by the difference saves keeping a second pointer.
+    constexpr int kToWindow = int{sizeof(int)} - int{sizeof(uint4)};
+    window = __ldca(reinterpret_cast<const int*>(lane_part + std::int64_t{lane} * kToWindow));
     words = reinterpret_cast<const uint4*>(lane_part + kWindowBytes);
 #pragma unroll
     for (int slice = 0; slice < kSlices; ++slice) held[slice].load(words + slice * kSliceWords);
@@ -173,7 +178,8 @@ __device__ void run_pass(const PassWork work, int4 half) {
   constexpr bool kAlongX = kAxis == Axis::x;
   constexpr bool kLoadAhead = kSlices == 1;  // More slices leave no registers for it.
   constexpr int kPlaneUnroll = kSlices == kStreamed ? 1 : kPlanes;
-  if (kSlices != 1 && kSlices != 2) half = {kHalf, kHalf, kHalf, kHalf};  // Frees its registers.
+  // Longer filters need the registers that `half` would take, so they use the constant.
+  if (kSlices != 1 && kSlices != 2) half = {kHalf, kHalf, kHalf, kHalf};
   const unsigned lane = threadIdx.x % 32;
   const int fragments_stride = work.group_stride * fragment_bytes(kSlices == kStreamed ? work.slices : kSlices);
   const int from_stride = kAlongX ? kBlockBytes : work.in_stride;
@@ -186,7 +192,7 @@ __device__ void run_pass(const PassWork work, int4 half) {
 
 #pragma unroll 1
   for (int outputs = work.outputs; outputs > 0;) {
-    const int rows_left = outputs - lane / 4;  // The next plane starts right after them.
+    const int rows_left = outputs - lane / 4;  // Along y, a store beyond these rows would land in the next plane.
     outputs -= kGroupOutputs * work.group_stride;
     fragments += fragments_stride;
     const GroupWeights<kAxis, kSlices> current = weights;
@@ -235,10 +241,15 @@ __device__ void run_pass(const PassWork& work, const int4& half) {
   run_pass<kAxis, kStreamed, kPlanes>(work, half);
 }
 
-/// `half` holds the rounding term four times. As a constant it would be remade for every block.
+/// Runs one pass, including the barrier before it. `half` holds the rounding term four times. It comes from memory
+/// because the compiler would set up a constant again for every 16 x 16 block.
 __device__ __forceinline__ void run_pass(const PassWork& work, const int4& half) {
   if (work.planes == 0) return run_pass<Axis::x, 1>(work, half);
-  work.planes == 1 ? run_pass<Axis::y, 1>(work, half) : run_pass<Axis::y, 3>(work, half);
+  if (work.planes == 1) {
+    run_pass<Axis::y, 1>(work, half);
+  } else {
+    run_pass<Axis::y, 3>(work, half);
+  }
 }
 
 }  // namespace tilefeed::detail

@@ -18,11 +18,11 @@ __device__ std::uint8_t make_component(const Job& job, int plane, int x, int y) 
   const int output = along_x ? x : y;
   const int begin = table_at<int>(&chain, pass.begin)[output];
   const std::int32_t* taps = table_at<std::int32_t>(&chain, pass.values) + std::int64_t{output} * pass.stride;
-  const std::int64_t step = along_x ? source.pixel_bytes : source.row_stride;
-  const std::uint8_t* from = first + (along_x ? y * source.row_stride : x * source.pixel_bytes) + begin * step;
+  const std::int64_t stride = along_x ? source.pixel_bytes : source.row_stride;
+  const std::uint8_t* from = first + (along_x ? y * source.row_stride : x * source.pixel_bytes) + begin * stride;
   int sum = 1 << (kWeightBits - 1);
   for (int tap = 0, count = min(pass.stride, pass.inputs - begin); tap < count; ++tap) {
-    sum += taps[tap] * from[tap * step];
+    sum += taps[tap] * from[tap * stride];
   }
   return min(max(sum >> kWeightBits, 0), 255);
 }
@@ -44,9 +44,9 @@ __global__ void __launch_bounds__(kPlainThreads) resample_plainly(const __grid_c
   const auto y = static_cast<int>(pixel / chain.size.width);
   const auto x = static_cast<int>(pixel - std::int64_t{y} * chain.size.width);
 
-  std::uint32_t components = 0;  // A byte a channel.
+  std::uint32_t components = 0;  // One byte for each channel.
   for (int plane = 0; plane < chain.planes; ++plane) components |= make_component(job, plane, x, y) << (8 * plane);
-  if (chain.planes == 1) components *= 0x010101;
+  if (chain.planes == 1) components *= 0x010101;  // Repeats gray in all three channels.
 
   for (int i = 0; i < chain.sink_count; ++i) {
     const Sink& sink = chain.sinks[i];

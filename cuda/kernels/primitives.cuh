@@ -13,7 +13,8 @@ __device__ __forceinline__ T& shared_at(int address) {
   return *static_cast<T*>(__cvta_shared_to_generic(static_cast<unsigned>(address)));
 }
 
-/// The shuffle tells the compiler that a warp agrees on it, and so on every branch that it decides.
+/// The warp's index in its block. The shuffle tells the compiler that all lanes have the same value, so that branches
+/// on it cannot diverge.
 __device__ __forceinline__ unsigned warp_index() { return __shfl_sync(~0U, threadIdx.x / 32, 0); }
 
 template <class Byte>
@@ -30,14 +31,15 @@ __device__ __forceinline__ T load_global(const T* address) {
   return *address;
 }
 
-/// Unlike an `if`, this never becomes a branch that the loads before it are moved into.
+/// A predicated store. The compiler could turn an `if` into a branch and move the earlier loads into it.
 __device__ __forceinline__ void store_shared_if(bool wanted, int address, std::uint32_t word) {
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.u32 [%1], %2; }" ::"r"(int{wanted}), "r"(address),
                "r"(word)
                : "memory");
 }
 
-/// `value / divisor` for 0 <= value < 2^20, at a third of the cost. The half keeps the quotient off whole numbers.
+/// `value / divisor` for 0 <= value < 2^20, at a third of the cost of an integer division. Adding 0.5 keeps the
+/// quotient away from whole numbers, so the reciprocal's error cannot change how it is truncated.
 __device__ __forceinline__ int small_quotient(int value, int divisor) {
   float inverse;
   asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(static_cast<float>(divisor)));
@@ -87,7 +89,8 @@ __device__ __forceinline__ void prefetch_to_l2(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
 }
 
-/// Lets the next launch start its blocks as ours end, if it was queued to overlap; then waits for the one before.
+/// Lets the next launch start its blocks as ours end, if it was queued to overlap. Then waits until the previous launch
+/// has finished.
 __device__ __forceinline__ void follow_earlier_launch() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");

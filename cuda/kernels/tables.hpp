@@ -23,12 +23,13 @@ inline constexpr int kGroupOutputs = 16;  ///< Outputs that share a window of in
 inline constexpr int kSliceInputs = 32;   ///< Inputs that one mma weighs.
 inline constexpr int kLimbs = 3;
 inline constexpr int kSliceBytes = kLimbs * kGroupOutputs * kSliceInputs;
-inline constexpr int kWindowBytes = 32 * 4;  ///< Before a group's slices: where each lane's part of its window is.
-inline constexpr int kWidestVector = 8;      ///< PixelLayout that a thread emits at once.
-inline constexpr int kMostBricks = 1 << 19;  ///< The brick kernel divides their index in `float`.
-inline constexpr int kBandRows = 16;         ///< The most that a warp emits at once.
+/// Before a group's slices comes one int for each lane: the offset of that lane's part of the window.
+inline constexpr int kWindowBytes = 32 * 4;
+inline constexpr int kWidestVector = 8;      ///< The most pixels that a thread emits at once.
+inline constexpr int kMostBricks = 1 << 19;  ///< Limited because the kernel divides a brick's index in `float`.
+inline constexpr int kBandRows = 16;         ///< The most rows that a warp emits at once.
 
-/// The slices of a group whose weights fit in registers. A pass along y needs more of them for itself.
+/// How many slices of a group's weights fit in registers. A pass along y has fewer registers to spare.
 TILEFEED_HOST_DEVICE constexpr int most_held_slices(Axis axis) { return axis == Axis::x ? 3 : 2; }
 
 TILEFEED_HOST_DEVICE constexpr int fragment_bytes(int slices) { return kWindowBytes + slices * kSliceBytes; }
@@ -74,7 +75,7 @@ struct alignas(16) PassTable {
   int fragments = 0;
   int inputs = 0;
   int outputs = 0;
-  int stride = 0;  ///< As in Weights, like `begin` and `values`.
+  int stride = 0;  ///< This, `begin` and `values` mean what they do in Weights.
   int group_count = 0;
   std::int64_t begin = 0;
   std::int64_t values = 0;
@@ -105,7 +106,7 @@ struct Chain {
   int planes = 1;
   int pass_count = 0;
   int sink_count = 0;
-  Size size;                          ///< Of the last level.
+  Size size;                          ///< The size of the last level.
   Content content = Content::canvas;  ///< A chain that fills reads nothing.
   std::array<int, 3> colour{};
   std::array<Buffer, kMaxPasses + 1> levels{};
@@ -118,7 +119,7 @@ TILEFEED_HOST_DEVICE const T* table_at(const Chain* chain, std::int64_t offset) 
   return reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(chain) + offset);
 }
 
-/// Pixels at [begin, end), none of whose bytes a kernel reads outside.
+/// The pixels that a chain reads. A kernel reads no byte outside [begin, end).
 struct Source {
   const std::uint8_t* begin = nullptr;
   const std::uint8_t* end = nullptr;
@@ -143,13 +144,14 @@ struct Job {
 struct Launch {
   Encoding encoding;
   int job_count = 0;
-  std::array<int, kMaxJobs + 1> first_block{};  ///< Of each job, and the end of the last.
+  std::array<int, kMaxJobs + 1> first_block{};  ///< Each job's first block, and then the end of the last job.
   std::array<Job, kMaxJobs> jobs{};
 
+  /// Finds the job that a block belongs to, by binary search.
   [[nodiscard]] TILEFEED_HOST_DEVICE int job_of(int block) const {
     int job = 0;
-    for (int step = kMaxJobs / 2; step > 0; step /= 2) {
-      if (job + step < job_count && first_block[job + step] <= block) job += step;
+    for (int jump = kMaxJobs / 2; jump > 0; jump /= 2) {
+      if (job + jump < job_count && first_block[job + jump] <= block) job += jump;
     }
     return job;
   }

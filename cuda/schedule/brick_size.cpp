@@ -9,7 +9,7 @@
 namespace tilefeed::detail {
 namespace {
 
-// Warp instructions, from the SASS.
+// Costs are in warp instructions, counted in the compiled kernel's SASS.
 constexpr double kBrickCost = 500 + 100 * kBrickWarps;
 constexpr double kStageCost = 45 * kBrickWarps;
 constexpr double kBlockCost = 32;  // 16 x 16 components, without their slices.
@@ -19,7 +19,7 @@ constexpr double kGroupCost = 30;
 constexpr double kGroupSliceCost = 20;
 constexpr double kIdleWarpCost = 0.5;  // Other blocks use some of the time that a warp waits at a barrier.
 constexpr double kLoadedByteCost = 0.08;
-constexpr double kStreamedFetchCost = 60;  // Bringing a streamed step from L2, once for each brick.
+constexpr double kStreamedFetchCost = 60;  // Bringing a streamed slice from L2, once for each brick.
 constexpr double kScratchByteCost = 0.2;
 constexpr double kRowCost = 4;  // A row that starts or ends inside a sector.
 /// The GPU idles as a launch drains, for longer the larger its bricks are. This makes one page fill the GPU.
@@ -27,19 +27,21 @@ constexpr double kDrainBricks = 24;
 constexpr double kWasteful = 1.7;
 
 constexpr int kLargestSide = 1024;
-constexpr int kLargestLevel = 1 << 16;                 // Fits no shared memory, and overflows nothing.
+// A cap on sides: too large for any shared memory, but too small to overflow.
+constexpr int kLargestLevel = 1 << 16;
 constexpr double kMostFragmentBytes = 64.0 * 1048576;  // Beyond it an image is a sliver, and the plain kernel serves.
 
 double scale_of(const Pass& pass) { return static_cast<double>(pass.in) / pass.out; }
 double support_of(const Pass& pass) { return filter_radius(pass.filter) * std::max(scale_of(pass), 1.0); }
 
-/// At least as many as any run of `outputs` weighs.
+/// An upper bound on the inputs that any `outputs` consecutive outputs weigh.
 int inputs_under(const Pass& pass, int outputs) {
   const double span = (outputs - 1) * scale_of(pass) + 2 * support_of(pass) + 1;
   return static_cast<int>(std::min<double>({span, 1.0 * pass.in, kLargestLevel}));
 }
 
 int slices_of(const Pass& pass) {
+  // A window along x starts at a multiple of 4, so up to 3 inputs before the first that it needs.
   const int skew = pass.axis == Axis::x ? 3 : 0;
   return ceil_div(inputs_under(pass, std::min(pass.count, kGroupOutputs)) + skew, kSliceInputs);
 }
@@ -88,12 +90,12 @@ Extents extents_of(const ChainShape& shape, Axis axis, int side) {
   return extents;
 }
 
-/// Multiples of a step, further apart as they grow, up to the whole axis.
+/// The brick sides to try: multiples of a unit, further apart as they grow, until one brick covers the axis.
 std::vector<Extents> candidates(const ChainShape& shape, Axis axis) {
   const int granule = along(shape.granule, axis);
-  const int step = granule > 1 ? std::lcm(granule, axis == Axis::x ? kWidestVector : 1) : axis == Axis::x ? 16 : 8;
+  const int unit = granule > 1 ? std::lcm(granule, axis == Axis::x ? kWidestVector : 1) : axis == Axis::x ? 16 : 8;
   std::vector<Extents> all;
-  for (int side = step; side <= kLargestSide; side += round_up(side / 24 + 1, step)) {
+  for (int side = unit; side <= kLargestSide; side += round_up(side / 24 + 1, unit)) {
     const Extents extents = extents_of(shape, axis, side);
     if (!all.empty() && all.back().bricks == 1) break;
     all.push_back(extents);
@@ -132,7 +134,7 @@ class Model {
     return full_bricks * work + 1.0 * x.bricks * y.bricks * fixed + kDrainBricks * (work + fixed) + scratch_cost();
   }
 
-  /// With no halo and no overhead.
+  /// What the chain would cost with no halo and no overhead.
   [[nodiscard]] double least_cost() const {
     double cost = components(0) * kLoadedByteCost + scratch_cost();
     for (int level = 1; level < shape_.levels(); ++level)
@@ -210,7 +212,7 @@ std::optional<BrickChoice> choose_brick_size(const ChainShape& shape, int shared
   int fitting = static_cast<int>(widths.size());
   for (const Extents& y : candidates(shape, Axis::y)) {
     while (fitting > 0 && model.shared_bytes(widths[fitting - 1], y) > shared_bytes) --fitting;
-    // Wider is better but for rounding, so the widest few will do.
+    // Apart from rounding effects a wider brick is cheaper, so only the widest few that fit are tried.
     for (int i = std::max(fitting - 4, 0); i < fitting; ++i) {
       const Extents& x = widths[i];
       const double cost = model.cost(x, y);

@@ -14,7 +14,8 @@ struct ChainShape {
   int planes = 1;
   bool reads_scratch = false;
   bool writes_scratch = false;
-  /// The last pass begins another canvas. Bricks then divide the level before it, and that level has the halo.
+  /// Whether the last pass is the first pass of a child canvas. Bricks then divide the level before that pass, and that
+  /// level has a halo.
   bool forks = false;
   Size granule{1, 1};  ///< Bricks are multiples of it where they can be, so that none shares a patch with another.
 
@@ -41,7 +42,7 @@ Buffer buffer_for(Size size, int planes);
 int level_bytes(Size size, int planes, Axis axis, int slices);
 
 struct PassSplit {
-  int bits = 0;  ///< For PassTable::split_bits.
+  int bits = 0;  ///< The value for PassTable::split_bits.
   double cost = 0;
 };
 

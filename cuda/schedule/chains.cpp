@@ -8,7 +8,7 @@ namespace tilefeed::detail {
 namespace {
 
 constexpr double kChainCost = 150e3;  // A share of one more launch, in BrickChoice's unit.
-constexpr double kPlainCost = 1e15;   // Only where nothing else will do.
+constexpr double kPlainCost = 1e15;   // So high that the plain kernel is chosen only as a last resort.
 constexpr int kLargestGranule = 64;
 
 struct Piece {
@@ -33,7 +33,8 @@ Cut cut(const ChainShape& shape, int shared_bytes) {
     best = {{{shape, std::nullopt}}, kPlainCost};
   }
   for (int level = 1; best.wasteful && level < shape.brick_level(); ++level) {
-    // Scratch stays within the size of what the chain makes, if the chain can run without it.
+    // If the chain already runs in bricks, it is cut only at a level that is clearly smaller than its result. That
+    // bounds the scratch.
     if (best.cost < kPlainCost && area(shape.size_at(level)) > area(shape.size_at(shape.brick_level())) * 3 / 4)
       continue;
     const auto middle = shape.passes.begin() + level;
@@ -128,7 +129,7 @@ class Planner {
   std::vector<Canvas> canvases_;
   int planes_;
   int shared_bytes_;
-  std::vector<ChainInput> inputs_;  // Of each canvas whose parent has been planned.
+  std::vector<ChainInput> inputs_;  // The input of each canvas, set once its parent has been planned.
 };
 
 /// The brick kernel's offsets have 31 bits, and it divides small numbers only.

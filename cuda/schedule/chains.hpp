@@ -18,7 +18,7 @@ struct ScratchImage {
 };
 
 struct ChainInput {
-  std::optional<ScratchImage> scratch;  ///< Otherwise the image.
+  std::optional<ScratchImage> scratch;  ///< If empty, the chain reads the source image.
   Rect region;
   int wave = 0;  ///< Chains of one wave do not depend on each other, and may share a launch.
 };
@@ -26,9 +26,9 @@ struct ChainInput {
 struct ChainPlan {
   ChainInput input;
   ChainShape shape;
-  std::optional<Size> brick;            ///< Otherwise it is for the plain kernel.
-  std::optional<Placement> placement;   ///< Of the brick level; or a fill, with no input.
-  std::optional<ScratchImage> scratch;  ///< Takes the last level.
+  std::optional<Size> brick;            ///< If empty, the plain kernel runs the chain.
+  std::optional<Placement> placement;   ///< Where the brick level goes in the output, or a fill, which has no input.
+  std::optional<ScratchImage> scratch;  ///< Where the last level is stored for a later chain.
 };
 
 struct ChainPlans {

@@ -25,11 +25,13 @@ bool holds(const Encoding& encoding, const Values& values) {
          holds<kFormula>(encoding, values, 2);
 }
 
+/// `value` as a float, moved away from zero by `ulps` units in the last place.
 float moved(double value, int ulps) {
   return std::bit_cast<float>(std::bit_cast<std::int32_t>(static_cast<float>(value)) + ulps);
 }
 
-/// The nearest constants may put a value on the wrong side of a 16-bit tie, where their neighbours do not.
+/// Looks for constants with which one fma gives the whole table. The nearest floats may put a value on the wrong side
+/// of a 16-bit rounding tie, so their neighbours are tried too.
 bool fit_one_fma(Encoding& encoding, const Values& values, int channel) {
   const Normalization& n = values.normalization;
   constexpr std::array kMoves{0, 1, -1, 2, -2, 3, -3, 4, -4};

@@ -29,6 +29,7 @@ int widest_vector(const Placement& placement) {
   const std::int64_t all = kWidestVector | run | placement.rect.x | placement.rect.width | to.offset |
                            to.channel_stride | to.copy_stride | to.x.middle_stride | to.x.outer_stride |
                            to.y.inner_stride | to.y.middle_stride | to.y.outer_stride;
+  // The lowest set bit of the OR is the largest power of two that divides every one of them.
   return static_cast<int>(all & -all);
 }
 
@@ -150,8 +151,8 @@ ImageTables make_tables(const ImageProgram& program, int planes, int shared_byte
     }
   }
   ImageTables tables{.scratch_bytes = plans.scratch_bytes};
-  // Growing by slices would touch fresh pages, which costs more than all the rest. Spans and groups are the smaller
-  // part.
+  // Growing the vector bit by bit would touch fresh pages, which costs more than all the rest. Twice the weights leaves
+  // room for the spans and groups, which are smaller.
   tables.bytes.reserve(2 * weight_bytes);
   for (std::size_t i = 0; i < weights.size(); ++i) add_chain(plans.chains[i], weights[i], tables);
   return tables;

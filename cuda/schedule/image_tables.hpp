@@ -23,11 +23,12 @@ struct ChainLaunch {
 struct ImageTables {
   std::vector<ChainLaunch> chains;
   std::vector<std::byte> bytes;
-  std::int64_t fragment_bytes = 0;  ///< The device makes these from the weights, which are a fifth the size.
+  /// The size of the fragments. The device makes them from the weights, which are a fifth as large.
+  std::int64_t fragment_bytes = 0;
   std::int64_t scratch_bytes = 0;
 };
 
-/// With `shared_bytes` of 0, every step is for the plain kernel.
+/// With `shared_bytes` of 0, every chain is for the plain kernel.
 ImageTables make_tables(const ImageProgram& program, int planes, int shared_bytes);
 
 }  // namespace tilefeed::detail

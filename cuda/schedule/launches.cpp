@@ -28,6 +28,7 @@ Source source_of(const ChainInput& input, const PlacedWork& piece) {
 }
 
 Job job_of(const ChainLaunch& chain, const PlacedWork& piece, DType dtype) {
+  // The lowest set bit of this, `x & -x`, is the widest vector that both the address and the strides allow.
   const std::uintptr_t alignments =
       reinterpret_cast<std::uintptr_t>(piece.output) / element_bytes(dtype) | chain.vector;
   return {.chain = reinterpret_cast<const Chain*>(piece.tables->bytes + chain.chain_offset),

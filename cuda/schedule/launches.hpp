@@ -1,4 +1,4 @@
-// Groups the slices of a few images into launches.
+// Groups the chains of a few images into launches.
 #pragma once
 
 #include <functional>

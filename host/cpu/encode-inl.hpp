@@ -23,7 +23,7 @@ template <DType kDType>
 HWY_INLINE void look_up_line(const std::uint32_t* table, const std::uint8_t* components, std::byte* to) {
   constexpr std::size_t kElement = element_bytes(kDType);
   for (std::size_t i = 0; i < kLineBytes / kElement; ++i) {
-    std::memcpy(to + i * kElement, &table[components[i]], kElement);  // Little-endian.
+    std::memcpy(to + i * kElement, &table[components[i]], kElement);  // The low bytes come first.
   }
 }
 
@@ -55,7 +55,8 @@ HWY_INLINE auto normalize(const Coefficients& with, const std::uint8_t* componen
     const auto quotient = hn::Mul(centred, inverse);
     if constexpr (kFormula == Formula::multiply) return quotient;
 #if HWY_NATIVE_FMA
-    return hn::MulAdd(hn::NegMulAdd(quotient, hn::Set(d, with.std), centred), inverse, quotient);  // One Newton step.
+    return hn::MulAdd(hn::NegMulAdd(quotient, hn::Set(d, with.std), centred), inverse,
+                      quotient);  // One Newton iteration.
 #else
     return hn::Div(centred, hn::Set(d, with.std));
 #endif
@@ -81,7 +82,9 @@ HWY_INLINE auto encode_vector(const Coefficients& with, const std::uint8_t* comp
       return hn::BitCast(bytes, hn::Combine(halves, hn::BitCast(bits, hn::DemoteTo(f16, upper)),
                                             hn::BitCast(bits, hn::DemoteTo(f16, lower))));
     } else {
-      const auto half = hn::Set(words, 0x8000);  // Rounds ties away from zero; one that matters fails the trial.
+      // A bf16 is the upper half of a float. Adding this rounds ties away from zero instead of to even. If that changes
+      // any value, writer.cpp's check rejects the formula.
+      const auto half = hn::Set(words, 0x8000);
       return hn::BitCast(bytes, hn::ConcatOdd(halves, hn::BitCast(halves, hn::Add(hn::BitCast(words, upper), half)),
                                               hn::BitCast(halves, hn::Add(hn::BitCast(words, lower), half))));
     }
@@ -98,7 +101,11 @@ HWY_INLINE void encode_line(const Coefficients& with, const std::uint8_t* compon
     for (std::size_t at = 0; at < kLineBytes; at += hn::Lanes(d)) {
       const auto vector = encode_vector<kDType, kFormula>(with, components + at / element_bytes(kDType));
       auto* const bytes = reinterpret_cast<std::uint8_t*>(to + at);
-      streaming ? hn::Stream(vector, d, bytes) : hn::StoreU(vector, d, bytes);
+      if (streaming) {
+        hn::Stream(vector, d, bytes);
+      } else {
+        hn::StoreU(vector, d, bytes);
+      }
     }
   }
 }
@@ -116,7 +123,11 @@ HWY_INLINE void finish_line(LineBuffer& buffer, std::byte* end) {
   for (std::size_t at = 0; at < kLineBytes; at += hn::Lanes(d)) {
     const auto vector = hn::Load(d, reinterpret_cast<const std::uint8_t*>(&buffer.bytes[at]));
     auto* const bytes = reinterpret_cast<std::uint8_t*>(end - kLineBytes + at);
-    buffer.streaming ? hn::Stream(vector, d, bytes) : hn::Store(vector, d, bytes);
+    if (buffer.streaming) {
+      hn::Stream(vector, d, bytes);
+    } else {
+      hn::Store(vector, d, bytes);
+    }
   }
 }
 

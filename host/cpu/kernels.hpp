@@ -22,26 +22,26 @@ struct PassJob {
   const std::uint8_t* const* in = nullptr;
   std::uint8_t* const* out = nullptr;      ///< Aligned to kLineBytes.
   int first = 0;                           ///< The first output of a vertical pass.
-  int rows = 0;                            ///< Of the output; `Kernels::strip_rows` at most.
-  int width = 0;                           ///< Of the output.
+  int rows = 0;                            ///< The output's rows: `Kernels::strip_rows` at most.
+  int width = 0;                           ///< The output's width.
   std::uint8_t* scratch = nullptr;         ///< Aligned, and `table->scratch_bytes` long.
   std::span<const std::uint8_t> upcoming;  ///< Pixels that the next strip reads; a horizontal pass prefetches them.
 };
 
-/// Brings bytes into L2 over the steps of a loop, so that waiting for memory overlaps with arithmetic.
+/// Brings bytes into L2 over the iterations of a loop, so that waiting for memory overlaps with arithmetic.
 class Prefetcher {
  public:
-  Prefetcher(std::span<const std::uint8_t> bytes, std::size_t steps)
-      : bytes_(bytes), step_bytes_(ceil_div(bytes.size(), steps)) {}
+  Prefetcher(std::span<const std::uint8_t> bytes, std::size_t iterations)
+      : bytes_(bytes), iteration_bytes_(ceil_div(bytes.size(), iterations)) {}
 
-  void step() {
-    due_ = std::min(due_ + step_bytes_, bytes_.size());
+  void advance() {
+    due_ = std::min(due_ + iteration_bytes_, bytes_.size());
     for (; done_ < due_; done_ += kLineBytes) __builtin_prefetch(&bytes_[done_], 0, 2);
   }
 
  private:
   std::span<const std::uint8_t> bytes_;
-  std::size_t step_bytes_;
+  std::size_t iteration_bytes_;
   std::size_t due_ = 0;
   std::size_t done_ = 0;
 };
@@ -82,14 +82,16 @@ using Resample = void (*)(const PassJob& job);
 using Split = void (*)(const std::uint8_t* pixels, int pixel_bytes, int width, std::array<std::uint8_t*, 3> planes);
 /// The reverse, for three bytes a pixel. Rounds `width` up to a whole vector.
 using Join = void (*)(std::array<const std::uint8_t*, 3> planes, int width, std::uint8_t* pixels);
-/// Writes `count` elements at `to`. The last of them may stay in `buffer`. Without one, it writes up to a line more.
+/// Writes `count` elements at `to`. The last few may stay in `buffer` until it is flushed. If `buffer` is null, up to a
+/// cache line beyond the elements is overwritten.
 using Encode = void (*)(const Coefficients& coefficients, const std::uint8_t* components, int count, std::byte* to,
                         LineBuffer* buffer);
 
 struct Kernels {
   std::int64_t target = 0;        ///< Highway's bit for the instruction set.
-  Method method = Method::plain;  ///< Of `horizontal` and `vertical`, which are null if it is `plain`.
-  int strip_rows = 0;             ///< For `pairs`, also the components in a line.
+  Method method = Method::plain;  ///< The method that `horizontal` and `vertical` use. They are null if it is `plain`.
+  /// The rows in a strip. For `pairs`, this is also the number of components in a line.
+  int strip_rows = 0;
   Split split = nullptr;
   Join join = nullptr;
   Resample horizontal = nullptr;

@@ -1,9 +1,10 @@
 // The passes for SIMD targets without 8-bit dot products. pass_table.hpp explains lines and pairs.
 //
 // Both passes share one loop, whose weights are the same in every lane. A horizontal pass gets there by transposing:
-//   vertical    a row's components --------------------> pairs -> filter --------------> a row's components
+//   vertical    a row's components ---------------> pairs -> filter --------------> a row's components
 //   horizontal  16 columns of a strip -> transpose -> pairs -> filter -> transpose -> 16 columns of a strip
-// Exact: the two limbs recombine to Pillow's 22-bit weight modulo 2^32, and every full sum fits in 32 bits.
+// The result is exact: the two limbs recombine to Pillow's 22-bit weight modulo 2^32, and every full sum fits in 32
+// bits.
 #if defined(TILEFEED_CPU_PAIRS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILEFEED_CPU_PAIRS_INL
 #undef TILEFEED_CPU_PAIRS_INL
@@ -62,7 +63,7 @@ HWY_INLINE Line pack_clamped(I16 a, I16 b) {
 /// Stores the pairs of two lines as four vectors. Of each 16 components they hold 0, 2, 4, 6; then 1, 3, 5, 7; then the
 /// same of the upper eight. `filter` undoes that order for free.
 HWY_INLINE void store_pairs(Line previous, Line line, std::uint8_t* slot) {
-  constexpr std::uint8_t kZero = 0x80;
+  constexpr std::uint8_t kZero = 0x80;  // An index with its top bit set gives a zero byte.
   alignas(16) static constexpr std::array<std::uint8_t, 16> kEven{0, kZero, 1, kZero, 4,  kZero, 5,  kZero,
                                                                   8, kZero, 9, kZero, 12, kZero, 13, kZero};
   alignas(16) static constexpr std::array<std::uint8_t, 16> kOdd{2,  kZero, 3,  kZero, 6,  kZero, 7,  kZero,
@@ -77,7 +78,8 @@ HWY_INLINE void store_pairs(Line previous, Line line, std::uint8_t* slot) {
   hn::Store(hn::TableLookupBytesOr0(upper, odd), kU8, slot + 3 * kLanes);
 }
 
-/// Without this, GCC loads components once for each limb, and keeps two copies of each sum.
+/// Forces a vector into a register. Without this, GCC loads the components once for each limb, and keeps two copies of
+/// each sum.
 template <class Vector>
 HWY_INLINE Vector in_register(Vector vector) {
 #if HWY_ARCH_X86
@@ -105,13 +107,16 @@ struct Sums {
   }
 };
 
-/// `(sum + 2^21) >> 22`, interleaved. The lower 16 bits of a sum cannot change that, so it is done on the upper 16.
+/// Computes `(sum + 2^21) >> 22` for both vectors, and interleaves the results. The lower 16 bits of a sum cannot
+/// change the result, so only the upper 16 are used.
 HWY_INLINE I16 round_sums(I32 even, I32 odd) {
 #if HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
-  const I16 upper{_mm256_blend_epi16(hn::ShiftRight<16>(even).raw, odd.raw, 0xAA)};  // OddEven takes 3 instructions.
+  // 0xAA takes the odd 16-bit lanes from `odd`. Highway's OddEven would take 3 instructions.
+  const I16 upper{_mm256_blend_epi16(hn::ShiftRight<16>(even).raw, odd.raw, 0xAA)};
 #else
   const I16 upper = hn::OddEven(hn::BitCast(kI16, odd), hn::BitCast(kI16, hn::ShiftRight<16>(even)));
 #endif
+  // This computes `(a * b + 2^14) >> 15`, so a power of two makes it a right shift that rounds.
   return hn::MulFixedPoint15(upper, hn::Set(kI16, 1 << (15 - (kWeightBits - 16))));
 }
 
@@ -140,7 +145,7 @@ HWY_INLINE Line filter(const TapPair* pairs, int count, const std::uint8_t* ring
   return pack_clamped(round_sums(sums[0].total(), sums[1].total()), round_sums(sums[2].total(), sums[3].total()));
 }
 
-/// One step of a transposition: interleaves the first half of the vectors with the second.
+/// One round of a transposition: interleaves the first half of the vectors with the second.
 template <std::size_t kCount>
 HWY_INLINE Array<Line, kCount> shuffle(const Array<Line, kCount>& in) {
   Array<Line, kCount> out;
@@ -224,7 +229,7 @@ void resample_horizontally(const PassJob& job) {
       slot = slot + kGroup == table.ring_lines ? 0 : slot + kGroup;
     }
     for (int i = 0; i < outputs; ++i, pairs += count) {
-      ahead.step();
+      ahead.advance();
       columns[i] = filter<kPairs>(pairs, count, ring);
     }
     store_columns(columns, out.data(), x);

@@ -11,11 +11,11 @@ constexpr int kMaxRingLines = 4096;
 /// A large vertical reduction takes shorter strips, so that it holds about this many input rows at most.
 constexpr int kMaxHeldRows = 256;
 
-/// From here on, pairs that do not overlap save more than the extra pair that an output may then need.
+/// With this many taps or more, pairs that do not overlap save more than the extra pair that an output may then need.
 constexpr int kMinTapsForDisjointPairs = 22;
 
 /// Calls `visit(line, first, second)` with the weights of `line - 1` and `line`, until the output's taps are covered.
-/// Zero weights are stepped over: Lanczos has 5 of them in 18 at a reduction of 3.
+/// Zero weights are skipped: Lanczos has 5 of them in 18 at a reduction of 3.
 template <class Visit>
 void for_each_pair(const PassTable& table, int output, Visit visit) {
   const Weights& weights = *table.weights;

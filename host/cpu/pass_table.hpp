@@ -1,9 +1,9 @@
 // A pass's weights in the form that the SIMD kernels read.
 //
-// quad_table.hpp has the form for 8-bit dot products. The other
-// kernels resample *lines*: vectors of components that share their weights. A line is part of a row in a vertical
-// pass, and part of a column in a horizontal one. Input line i is widened once, together with line i - 1, into a ring
-// of *pairs* of 16-bit components, so that one multiply-add instruction serves two taps.
+// quad_table.hpp has the form for 8-bit dot products. The other kernels resample *lines*: vectors of components that
+// share their weights. A line is part of a row in a vertical pass, and part of a column in a horizontal one. Input line
+// i is widened once, together with line i - 1, into a ring of *pairs* of 16-bit components, so that one multiply-add
+// instruction serves two taps.
 #pragma once
 
 #include <array>

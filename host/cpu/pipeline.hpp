@@ -78,12 +78,12 @@ class Pipeline {
 
   Kernels kernels_;
   int planes_;
-  std::vector<Stage> stages_;  // Each after its input.
+  std::vector<Stage> stages_;  // Each stage comes after the one that it reads.
   std::vector<Sink> sinks_;
   std::vector<const Placement*> fills_;
   std::vector<const std::uint8_t*> input_rows_;
   std::span<const std::uint8_t> upcoming_;  // The part of the source's next strip that is not yet prefetched.
-  hwy::AlignedFreeUniquePtr<std::uint8_t[]> scratch_;  // The kernels' own, then each stage's rows.
+  hwy::AlignedFreeUniquePtr<std::uint8_t[]> scratch_;  // Holds the kernels' scratch, and then each stage's rows.
   std::size_t scratch_bytes_ = 0;
 };
 

@@ -37,6 +37,7 @@ HWY_INLINE void split_vector(const std::uint8_t* pixels, const std::array<std::u
     const __m512i indices = hn::Load(d, &kIndices[64 * plane]).raw;
     const __m512i lower = _mm512_permutex2var_epi8(in[0].raw, indices, in[1].raw);
     const __m512i upper = _mm512_permutex2var_epi8(in[kPixelBytes - 2].raw, indices, in[kPixelBytes - 1].raw);
+    // The mask 0xF0 takes the last four 64-bit lanes, which are 32 pixels, from `upper`.
     _mm512_storeu_si512(planes[plane] + x, _mm512_mask_blend_epi64(0xF0, lower, upper));
   }
 #else
@@ -52,9 +53,9 @@ HWY_INLINE void split_vector(const std::uint8_t* pixels, const std::array<std::u
 
 template <int kPixelBytes>
 void split_row(const std::uint8_t* pixels, std::ptrdiff_t width, std::array<std::uint8_t*, 3> planes) {
-  constexpr std::ptrdiff_t kStep = HWY_LANES(std::uint8_t);
-  for (std::ptrdiff_t next = 0; next < width; next += kStep) {
-    const std::ptrdiff_t x = std::min(next, width - kStep);  // The last vector overlaps, and ends with the row.
+  constexpr std::ptrdiff_t kVectorPixels = HWY_LANES(std::uint8_t);
+  for (std::ptrdiff_t next = 0; next < width; next += kVectorPixels) {
+    const std::ptrdiff_t x = std::min(next, width - kVectorPixels);  // The last vector overlaps, and ends with the row.
     split_vector<kPixelBytes>(pixels + kPixelBytes * x, planes, x);
   }
 }

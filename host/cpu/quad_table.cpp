@@ -9,7 +9,9 @@ namespace {
 
 /// Writes the limbs of `weight`, `stride` bytes apart.
 void store_limbs(std::int32_t weight, std::uint8_t* to, std::ptrdiff_t stride) {
-  constexpr std::uint32_t kSigns = 0x8080;  // Carries into the next limb wherever one is negative.
+  // The two low limbs are signed. Adding 0x80 to each carries 1 into the next limb wherever one would read as negative,
+  // and the XOR then restores its own bits.
+  constexpr std::uint32_t kSigns = 0x8080;
   const std::uint32_t limbs = (static_cast<std::uint32_t>(weight) + kSigns) ^ kSigns;
   for (int limb = 0; limb < kLimbs; ++limb) to[limb * stride] = static_cast<std::uint8_t>(limbs >> (8 * limb));
 }
@@ -31,9 +33,9 @@ RowQuads make_row_quads(const Weights& weights) {
   int& lanes = quads.lanes_per_output;
   while (widest_spread(weights, kQuadLanes / lanes) + lanes * kQuad > kWindow) lanes *= 2;
   const int block_outputs = kQuadLanes / lanes;
-  const int step_taps = lanes * kQuad;
-  quads.steps = ceil_div(weights.stride, step_taps);
-  quads.one_window = widest_spread(weights, block_outputs) + quads.steps * step_taps <= kWindow;
+  const int round_taps = lanes * kQuad;
+  quads.rounds = ceil_div(weights.stride, round_taps);
+  quads.one_window = widest_spread(weights, block_outputs) + quads.rounds * round_taps <= kWindow;
 
   const int count = static_cast<int>(weights.begin.size());
   quads.blocks.resize(round_up(count, kQuadLanes) / block_outputs);
@@ -45,18 +47,18 @@ RowQuads make_row_quads(const Weights& weights) {
     const int start = weights.begin[first];
     int most_taps = 1;
     std::uint8_t* lane = quads.vectors.get() + block * quads.block_bytes();
-    for (int output = first; output < std::min(first + block_outputs, count); ++output, lane += step_taps) {
+    for (int output = first; output < std::min(first + block_outputs, count); ++output, lane += round_taps) {
       most_taps = std::max(most_taps, weights.end[output] - weights.begin[output]);
       const int offset = weights.begin[output] - start;
-      for (int i = 0; i < step_taps; ++i) lane[i] = static_cast<std::uint8_t>(offset + i);
+      for (int i = 0; i < round_taps; ++i) lane[i] = static_cast<std::uint8_t>(offset + i);
       const std::int32_t* taps = weights.taps(output);
-      std::uint8_t* step = lane + kWindow;
-      for (int left = weights.stride; left > 0; left -= step_taps, taps += step_taps) {
-        for (int i = 0; i < std::min(left, step_taps); ++i) store_limbs(taps[i], step + i, kWindow);
-        step += std::ptrdiff_t{kLimbs} * kWindow;
+      std::uint8_t* limbs = lane + kWindow;
+      for (int left = weights.stride; left > 0; left -= round_taps, taps += round_taps) {
+        for (int i = 0; i < std::min(left, round_taps); ++i) store_limbs(taps[i], limbs + i, kWindow);
+        limbs += std::ptrdiff_t{kLimbs} * kWindow;
       }
     }
-    quads.blocks[block] = {start, ceil_div(most_taps, step_taps)};
+    quads.blocks[block] = {start, ceil_div(most_taps, round_taps)};
   }
   return quads;
 }

@@ -1,5 +1,6 @@
 // The passes for AVX-512 with VNNI and VBMI. quad_table.hpp explains quads, limbs and blocks.
-// Exact: shifting a limb's sum down before adding the next limb's drops only bits that the last shift would drop.
+// The result is exact: shifting a limb's sum down before adding the next limb's drops only bits that the last shift
+// would drop.
 #if defined(TILEFEED_CPU_QUADS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILEFEED_CPU_QUADS_INL
 #undef TILEFEED_CPU_QUADS_INL
@@ -25,7 +26,7 @@ constexpr hn::Full512<std::int32_t> kI32;
 using Bytes = hn::Vec512<std::uint8_t>;
 using Sums = hn::Vec512<std::int32_t>;
 
-/// As many sums as pack into one vector of components.
+/// Four vectors of sums, which pack into one vector of components.
 using FourSums = std::array<Sums, 4>;
 
 constexpr int kStripRows = 16;
@@ -124,6 +125,7 @@ struct Strip {
 
   /// Stores 16 packed components in each of four rows.
   HWY_INLINE void store(Bytes packed, int row, std::ptrdiff_t x) const {
+    // `pack` leaves word i of each 16 bytes to row i. This 4 x 4 transposition brings each row's words together.
     alignas(kWindow) static constexpr std::array kByRow{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
     const Sums rows = hn::TableLookupLanes(hn::BitCast(kI32, packed), hn::SetTableIndices(kI32, kByRow.data()));
     const auto at = [&](int i) { return reinterpret_cast<__m128i*>(out[row + i] + x); };
@@ -145,10 +147,11 @@ HWY_INLINE void resample_block(const Strip& strip, int rows, const std::uint8_t*
   HWY_UNROLL(12)
   for (Bytes& limbs : filter.limbs) limbs = hn::Load(kU8, vectors += kWindow);
   for (int row = 0; row < rows; row += 4) {
-    ahead.step();
+    ahead.advance();
     const auto quad = [&](int i, int q) HWY_ATTR {
       Bytes window = hn::LoadU(kU8, strip.in[row + i] + start);
-      asm("" : "+v"(window.raw));  // Or GCC loads it again for each quad, across two cache lines.
+      // Keeps the window in a register. Otherwise GCC loads it again for each quad, across two cache lines.
+      asm("" : "+v"(window.raw));
       return permute(window, indices[q]);
     };
     strip.store(pack(filter(quad)), row, x);
@@ -164,8 +167,8 @@ void resample_short_rows(const PassJob& job) {
   const std::ptrdiff_t block_bytes = table.block_bytes();
   Prefetcher ahead(job.upcoming, table.blocks.size() * ceil_div(rows, 4));
   std::ptrdiff_t x = 0;
-  for (const auto [start, steps] : table.blocks) {
-    if (steps < kQuads) {  // Most blocks of a slight bicubic reduction, where few outputs have a fifth tap.
+  for (const auto [start, rounds] : table.blocks) {
+    if (rounds < kQuads) {  // Most blocks of a slight bicubic reduction, where few outputs have a fifth tap.
       resample_block<std::max(kQuads - 1, 1)>(strip, rows, vectors, start, x, ahead);
     } else {
       resample_block<kQuads>(strip, rows, vectors, start, x, ahead);
@@ -180,14 +183,15 @@ template <int kBlocks>
 HWY_INLINE FourSums sum_blocks(const RowQuads& table, std::ptrdiff_t block, const std::uint8_t* const* rows,
                                Prefetcher& ahead) {
   if constexpr (kBlocks == 1) {
-    ahead.step();
+    ahead.advance();
     const std::uint8_t* const vectors = table.vectors.get() + block * table.block_bytes();
     const Bytes indices = hn::Load(kU8, vectors);
     const std::ptrdiff_t start = table.blocks[block].start;
-    const std::ptrdiff_t step = std::ptrdiff_t{table.lanes_per_output} * kQuad;
+    const std::ptrdiff_t stride = std::ptrdiff_t{table.lanes_per_output} * kQuad;
     return long_filter(
-        table.blocks[block].steps,
-        [&](int i, std::ptrdiff_t q) HWY_ATTR { return permute(hn::LoadU(kU8, rows[i] + start + q * step), indices); },
+        table.blocks[block].rounds,
+        [&](int i, std::ptrdiff_t q)
+            HWY_ATTR { return permute(hn::LoadU(kU8, rows[i] + start + q * stride), indices); },
         [&](std::ptrdiff_t limb) HWY_ATTR { return hn::Load(kU8, vectors + (1 + limb) * kWindow); });
   } else {
     FourSums left = sum_blocks<kBlocks / 2>(table, block, rows, ahead);
@@ -219,8 +223,8 @@ inline void horizontal(const PassJob& job) {
   static constexpr std::array kLong{resample_long_rows<1>, resample_long_rows<2>, resample_long_rows<4>,
                                     resample_long_rows<8>, resample_long_rows<16>};
   const RowQuads& table = job.table->row_quads;
-  if (table.lanes_per_output == 1 && table.one_window && table.steps <= std::ssize(kShort)) {
-    kShort[table.steps - 1](job);
+  if (table.lanes_per_output == 1 && table.one_window && table.rounds <= std::ssize(kShort)) {
+    kShort[table.rounds - 1](job);
   } else {
     kLong[std::countr_zero(static_cast<unsigned>(table.lanes_per_output))](job);
   }

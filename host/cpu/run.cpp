@@ -16,7 +16,8 @@ namespace tilefeed {
 namespace detail::cpu {
 namespace {
 
-/// Components read and written that repay a thread and its tables: about a quarter of a millisecond.
+/// A thread and its tables pay off only for a task that reads and writes this many components, which takes about a
+/// quarter of a millisecond.
 constexpr double kMinTaskComponents = 400'000;
 
 /// In a batch, smaller tasks even out the threads' finishing times.

@@ -15,7 +15,7 @@ struct Task {
 
 struct Schedule {
   std::vector<Task> tasks;
-  int threads = 1;         ///< With the caller's.
+  int threads = 1;         ///< This counts the calling thread.
   bool streaming = false;  ///< Whether the output bypasses the cache.
 };
 

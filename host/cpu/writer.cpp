@@ -35,7 +35,7 @@ void scatter(const std::uint32_t* table, const std::uint8_t* components, int cou
   }
 }
 
-/// How many of the `limit` coordinates from `coordinate` on differ only in their first digit.
+/// How many coordinates from `coordinate` on, `limit` at most, stay within one run of `axis.inner`.
 int run_length(const AxisStrides& axis, int coordinate, int limit) {
   return std::min(limit, axis.inner - coordinate % axis.inner);
 }

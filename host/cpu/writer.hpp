@@ -22,7 +22,7 @@ struct Encoder {
 /// The fastest formula whose bits equal the channel's table for all 256 bytes. It points into `values`.
 Encoder choose_encoder(const Kernels& kernels, const Values& values, int channel);
 
-/// The rows that are best written together, from a multiple of this on: those of one patch, or else 1.
+/// How many rows are best written together, starting at a multiple of that number: the height of a patch, or else 1.
 int rows_per_block(const Destination& destination);
 
 /// Writes one thread's share of the output.
