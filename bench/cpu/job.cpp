@@ -27,7 +27,7 @@ std::size_t status_bytes(std::string_view field) {
 std::size_t measure_growth(const Job& job, int threads) {
   const Mapping output(job.output_bytes());
   output.poison();
-  malloc_trim(0);  // Or the call could reuse free memory that is resident already.
+  malloc_trim(0);  // Otherwise the call could reuse free memory that is resident already.
   if (!(std::ofstream("/proc/self/clear_refs") << "5" << std::flush)) {
     throw std::runtime_error("the peak of resident memory cannot be reset");
   }

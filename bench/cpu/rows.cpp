@@ -50,10 +50,10 @@ double seconds_of(const std::function<void()>& call) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// `sample` makes one call and returns its seconds. A shared machine has slow spells, which a row should outlast.
-void record(benchmark::State& state, const std::function<double()>& sample, double least_seconds = 1) {
+/// `time_call` makes one call and returns its seconds. A shared machine has slow spells, which a row should outlast.
+void record(benchmark::State& state, const std::function<double()>& time_call, double least_seconds = 1) {
   std::vector<double> seconds;
-  for (double total = 0; seconds.size() < 5 || total < least_seconds;) total += seconds.emplace_back(sample());
+  for (double total = 0; seconds.size() < 5 || total < least_seconds;) total += seconds.emplace_back(time_call());
   std::sort(seconds.begin(), seconds.end());
   for ([[maybe_unused]] auto _ : state) state.SetIterationTime(seconds.front());
   state.counters["median_ms"] = seconds[seconds.size() / 2] * 1e3;

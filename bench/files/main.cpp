@@ -26,7 +26,7 @@ constexpr int kThreads = 2;
 constexpr int kTimedPages = 20;
 constexpr int kRounds = 5;
 
-/// So that a third thread, here or in the tool, has no CPU of its own.
+/// Limits the process to two CPUs, so that a third thread, here or in the tool, has no CPU of its own.
 void keep_to_two_cpus() {
   cpu_set_t cpus;
   if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) throw std::runtime_error("cannot read the affinity mask");
@@ -130,7 +130,7 @@ void decode_and_write(const Scratch& inputs, const Scratch& outputs, std::size_t
   if (whole) whole->commit();
 }
 
-/// In ms a page. `job` writes into a new folder, which is removed afterwards.
+/// Returns the time in milliseconds per page. `job` writes into a new folder, which is removed afterwards.
 template <class Job>
 double timed(const fs::path& parent, const Job& job) {
   const Scratch outputs(parent);
@@ -174,7 +174,7 @@ int main(int argc, char** argv) try {
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   keep_to_two_cpus();
-  // First, since a child's peak of memory starts from its parent's.
+  // Memory is measured first, since a child's peak starts from its parent's.
   if (words[0] != "time") print_memory(words[2], words[1]);
   if (words[0] == "memory") return 0;
   fmt::print("{:<40}{:>12}{:>13}{:>8}   Range of the rounds\n", "Mean ms a page, on two threads", "Alone", "End to end",

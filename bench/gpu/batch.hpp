@@ -41,7 +41,7 @@ class Batch {
   [[nodiscard]] std::size_t input_bytes() const;
   [[nodiscard]] const CheckedPage& page(std::size_t i) const { return pages_[i % pages_.size()]; }
 
-  /// Each makes new buffers.
+  /// Each of these functions allocates new buffers.
   [[nodiscard]] Inputs<DeviceBuffer> device_inputs() const;
   [[nodiscard]] Inputs<std::vector<std::uint8_t>> host_inputs() const;
   [[nodiscard]] DeviceBuffer poisoned_output() const;

@@ -31,13 +31,13 @@ struct OnePage {
 
 /// The median host time of `call`, each time on an idle stream.
 double median_host_microseconds(const Device& device, int calls, const std::function<void()>& call) {
-  std::vector<double> samples(calls);
-  for (double& sample : samples) {
+  std::vector<double> timings(calls);
+  for (double& timing : timings) {
     device.wait();
-    sample = host_microseconds(call);
+    timing = host_microseconds(call);
   }
   device.wait();
-  return median(std::move(samples));
+  return median(std::move(timings));
 }
 
 Figures warm_call(Device& device, const std::function<void(const OnePage&)>& call) {

@@ -31,7 +31,7 @@ class Device {
 
   [[nodiscard]] const cudaDeviceProp& properties() const { return properties_; }
   [[nodiscard]] std::size_t l2_bytes() const { return properties_.l2CacheSize; }
-  /// If not, each row runs once and is checked.
+  /// Whether rows are timed. If not, each row runs once and is checked.
   [[nodiscard]] bool timed() const { return timed_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   [[nodiscard]] CudaPreprocessor& preprocessor() { return preprocessor_; }

@@ -1,4 +1,4 @@
-// The benchmark's rows. Google Benchmark selects, repeats and saves them; each row takes its own samples.
+// The benchmark's rows. Google Benchmark selects, repeats and saves them; each row takes its own timings.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ struct Figures {
   std::optional<double> microseconds;
   std::optional<double> copy_microseconds;
   std::optional<double> copy_bytes;       ///< What that copy moves.
-  std::optional<std::uint64_t> checksum;  ///< Of the first page's output.
+  std::optional<std::uint64_t> checksum;  ///< The checksum of the first page's output.
   std::string note;
 };
 
@@ -24,7 +24,7 @@ void add_row(const std::string& name, const std::function<Figures()>& measure);
 
 /// Device time beside a copy, for every workload, dtype, layout and batch size.
 void add_workload_rows(Device& device);
-/// What a call costs besides: host time, uploads, scratch and launches.
+/// What a call costs besides its kernels: host time, uploads, scratch and launches.
 void add_call_rows(Device& device);
 
 /// Runs and prints the rows that the flags select. False if one failed or there was none.

@@ -9,7 +9,7 @@ namespace tilefeed::bench {
 namespace {
 
 constexpr std::size_t kCallsPerRound = 9;  // Few enough that the driver's launch queue does not fill.
-constexpr std::size_t kSamples = 3 * kCallsPerRound;
+constexpr std::size_t kTimings = 3 * kCallsPerRound;
 // Fills keep the device busy while the host queues a round. One takes about 0.1 ms on an H100.
 constexpr std::size_t kFillBytes = 256 << 20;
 constexpr int kFirstFills = 8;
@@ -29,9 +29,9 @@ bool is_pending(const Event& event) {
 
 }  // namespace
 
-double median(std::vector<double> samples) {
-  std::sort(samples.begin(), samples.end());
-  return samples.at(samples.size() / 2);
+double median(std::vector<double> timings) {
+  std::sort(timings.begin(), timings.end());
+  return timings.at(timings.size() / 2);
 }
 
 double host_microseconds(const std::function<void()>& work) {
@@ -51,9 +51,9 @@ double device_microseconds(const Device& device, std::size_t lead_in_turns,
   std::generate(marks.begin(), marks.end(), make_event);
   const auto record = [&](std::size_t i) { check(cudaEventRecord(marks[i].get(), device.stream()), "marking a time"); };
 
-  std::vector<double> samples;
+  std::vector<double> timings;
   std::size_t turn = 0;
-  for (int fills = kFirstFills; samples.size() < kSamples;) {
+  for (int fills = kFirstFills; timings.size() < kTimings;) {
     if (fills > kMostFills) throw std::runtime_error("the host cannot get ahead; under a profiler, pass --untimed");
     for (int i = 0; i < fills; ++i) device.poison(filled.span());
     for (std::size_t i = 0; i < lead_in_turns; ++i) queue(turn++);
@@ -72,10 +72,10 @@ double device_microseconds(const Device& device, std::size_t lead_in_turns,
     for (std::size_t i = 0; i < kCallsPerRound; ++i) {
       float milliseconds = 0;
       check(cudaEventElapsedTime(&milliseconds, marks[i].get(), marks[i + 1].get()), "reading a time");
-      samples.push_back(1e3 * milliseconds);
+      timings.push_back(1e3 * milliseconds);
     }
   }
-  return median(std::move(samples));
+  return median(std::move(timings));
 }
 
 double copy_microseconds(const Device& device, std::size_t moved_bytes, std::span<const std::byte> noise) {

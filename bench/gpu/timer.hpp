@@ -9,7 +9,7 @@
 
 namespace tilefeed::bench {
 
-double median(std::vector<double> samples);
+double median(std::vector<double> timings);
 
 /// The host's time in `work`.
 double host_microseconds(const std::function<void()>& work);

@@ -63,7 +63,9 @@ std::optional<int> cgroup_cpus(const std::filesystem::path& root) {
 }
 
 int usable_cpus() {
-  static std::atomic<int> quota = 0;  // Not initialised under a lock, which a fork could inherit.
+  // A constant initialiser avoids the lock around a static's initialisation, which a forked child could inherit while
+  // it is held.
+  static std::atomic<int> quota = 0;
   if (quota == 0) quota = cgroup_cpus("/").value_or(kUnlimited);
   return std::min(affinity_cpus(), quota.load());
 }

@@ -37,7 +37,7 @@ struct PlanCommand {
   void run(std::ostream& out) const;
 };
 
-/// Fails, once every file has its lines, if any bit differed.
+/// Reports on every file, and then fails if any bit differed.
 struct CompareCommand {
   std::vector<std::string> files;
   ModelOptions model;
@@ -46,7 +46,7 @@ struct CompareCommand {
   std::string draw;
   Device device;  ///< The one back end to check, unless it is automatic.
 
-  /// Checks that file, or else every back end that this machine can run.
+  /// Checks the file `against` if there is one, and otherwise every back end that this machine can run.
   void run(std::ostream& out) const;
   void run_against(std::ostream& out) const;
   void run(std::ostream& out, std::span<const Backend> backends) const;

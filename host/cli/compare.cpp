@@ -39,7 +39,7 @@ void CompareCommand::run(std::ostream& out, std::span<const Backend> backends) c
     std::vector<std::byte> expected(plan.output_bytes());
     run_reference(plan, {&view, 1}, expected);
     for (const Backend& backend : backends) {
-      // Not a number in any float type, so a value that the back end leaves out differs.
+      // Bytes of 0xff are NaN in every float type, so a value that the back end fails to write shows as a difference.
       std::vector<std::byte> actual(plan.output_bytes(), std::byte{0xff});
       backend.run(plan, {&view, 1}, actual);
       const Comparison comparison = compare(plan, actual, expected);

@@ -22,7 +22,8 @@ std::vector<std::int64_t> squeezed(std::vector<std::int64_t> shape) {
   return shape;
 }
 
-/// The tensor's type is its own, and it may be padded as a processor pads it without the flag saying so.
+/// Makes a plan with the stored tensor's type and shape. If the shape does not match, it tries padding, which a
+/// processor may have added although our flags do not ask for it.
 Plan plan_like(const StoredTensor& theirs, const std::string& path, ModelOptions model, std::span<const Page> pages) {
   model.output.dtype = theirs.dtype();
   Plan asked = plan_pages(Model(model), pages);
@@ -31,14 +32,14 @@ Plan plan_like(const StoredTensor& theirs, const std::string& path, ModelOptions
     try {
       Plan padded = plan_pages(Model(model), pages);
       if (squeezed(padded.shape()) == squeezed(theirs.shape())) return padded;
-    } catch (const std::invalid_argument&) {  // These pages have no padded form, so the first shape is the one to name.
+    } catch (const std::invalid_argument&) {  // These pages cannot be padded, so the error names the unpadded shape.
     }
   }
   detail::refuse("{}: its shape is [{}], but ours is [{}]; check --model, --layout and --pages", path,
                  fmt::join(theirs.shape(), ", "), fmt::join(asked.shape(), ", "));
 }
 
-/// One of a model's further tensors.
+/// Reads the stored counterpart of `ours`, for a model that gives more than one tensor.
 std::vector<std::byte> read_like(const TensorInfo& ours, const std::string& path) {
   StoredTensor theirs(path, ours.name, false);
   if (theirs.dtype() != ours.dtype) detail::refuse("{}: {} has another type than the first tensor", path, ours.name);

@@ -26,12 +26,12 @@ class Model {
   /// @throws std::invalid_argument if there is no such model, or it refuses a flag.
   explicit Model(const ModelOptions& options);
 
-  /// Those in effect, as indented JSON.
+  /// The settings in effect, as indented JSON.
   [[nodiscard]] std::string settings() const;
   [[nodiscard]] Plan plan(std::span<const Size> sizes) const;
   /// For one image, as a sample of its own.
   [[nodiscard]] Plan plan_alone(Size size) const;
-  /// The same, but a refusal carries `name`.
+  /// Like `plan_alone`, but the message of a refusal includes `name`.
   [[nodiscard]] Plan plan(const std::string& name, Size size) const;
 
  private:

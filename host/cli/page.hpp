@@ -15,11 +15,11 @@ struct InputOptions {
   std::vector<PageRange> pages;
 };
 
-/// "1-3,7,10-".
+/// Parses a list such as "1-3,7,10-".
 /// @throws std::invalid_argument
 std::vector<PageRange> parse_page_ranges(std::string_view text);
 
-/// With the page's name, and the flag that is the remedy.
+/// The warning's text, with the page's name and the flag that would fix it.
 std::string describe(const io::InputPage& page, const DecodeWarning& warning);
 
 struct Page : io::InputPage {

@@ -29,7 +29,7 @@ std::optional<Size> size_of(std::string_view input) {
   return Size{.width = side(input.substr(0, cross)), .height = side(input.substr(cross + 1))};
 }
 
-/// `page` is 0 for a size.
+/// `page` is 0 if the input is a size instead of a file.
 std::string as_json(const std::string& input, int page, const Plan& plan) {
   const ImageInfo& info = plan.images().front();
   nlohmann::ordered_json line{

@@ -39,7 +39,8 @@ std::string describe_tensors(const Plan& plan) {
 
 struct PageResult {
   std::vector<DecodeWarning> warnings;
-  /// Ready once it is on the disk. Waiting for that takes no CPU, so it is left to a thread of its own.
+  /// The page's own output file, which is ready once it is on the disk. Waiting for that takes no CPU, so it is left to
+  /// a thread of its own.
   std::future<std::shared_ptr<io::TensorWriter>> own_file;
   bool skipped = false;
   std::string note;
@@ -59,7 +60,8 @@ class Run {
     for (const BatchFailure& failure : list_.failures) say(failure.message);
   }
 
-  /// Each returns its line for standard output.
+  /// These write one file for each page, or one file for all pages. Both return the summary to print on standard
+  /// output.
   std::string write_folder();
   std::string write_file();
 
@@ -77,7 +79,8 @@ class Run {
   }
 
   [[nodiscard]] io::TensorFile checked_file(const fs::path& path, const Plan& plan, const Record& record) const;
-  /// Whether `--skip-existing` leaves the file as it is. Otherwise sets `note` if a file is in its place.
+  /// Whether `--skip-existing` leaves the file as it is. If that flag finds an outdated file, this sets `note` to say
+  /// so.
   bool is_done(const io::TensorFile& file, const Plan& plan, const Record& record, std::string& note) const;
   /// Writes the parts of the tensors that belong to image `index` of `whole`.
   void compute(const Plan& whole, std::size_t index, const DecodedImage& image, int thread, io::TensorWriter& writer);
@@ -131,7 +134,7 @@ std::size_t Run::for_each_page(const std::vector<std::size_t>& output_bytes, con
   std::size_t skipped = 0;
   a_page_failed_ = false;
   {
-    // Each result may hold two open files, and a process often has 1024.
+    // Each result may hold two open files, and a process is often limited to 1024.
     const io::PoolLimits limits{threads_, std::min<std::size_t>(std::size_t{4} * threads_, 128), kWorkingBytes};
     io::OrderedPool<PageResult> pool(list_.pages.size(), limits, work,
                                      [&](std::size_t i) { return list_.pages[i].pixel_bytes() + output_bytes[i]; });
@@ -192,7 +195,8 @@ std::string Run::write_folder() {
       writer->finish();
       return writer;
     };
-    // If the system refuses a thread, `get` runs it. libstdc++ would by then have moved from a temporary.
+    // If the system refuses a thread, `get` runs `finish` instead. It is a named variable because libstdc++ would
+    // already have moved from a temporary by then.
     result.own_file = std::async(std::launch::async | std::launch::deferred, finish);
     result.warnings = std::move(image.warnings);
     return result;

@@ -18,7 +18,8 @@ using nlohmann::json;
 /// The first entry of every record.
 constexpr std::string_view kVersion = R"("version":1,)";
 
-/// The same however the folder is spelled. A link to a file keeps its own name, which is the one that its user knows.
+/// Gives the same path however the folder is spelled. A link to a file keeps its own name, which is the one that its
+/// user knows.
 std::string absolute_path(const fs::path& path) {
   const fs::path absolute = fs::absolute(path);
   std::error_code error;
@@ -26,8 +27,8 @@ std::string absolute_path(const fs::path& path) {
   return error ? absolute : folder / absolute.filename();
 }
 
-/// The top 48 bits of FNV-1a, after a multiplication that takes the last bytes there. It must never change, or resumed
-/// runs would not find their files.
+/// The top 48 bits of FNV-1a, after a multiplication that mixes the last bytes into them. It must never change, or
+/// resumed runs would not find their files.
 std::uint64_t path_hash(std::string_view path) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char c : path) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;

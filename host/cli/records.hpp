@@ -18,9 +18,9 @@ std::vector<std::string> output_names(std::span<const io::InputPage> pages);
 
 struct Record {
   std::string json;
-  bool identifies_sources = true;  ///< False if one is a pipe, whose content cannot be read again.
+  bool identifies_sources = true;  ///< False if a source is a pipe, whose content cannot be read again.
 
-  /// As the first release wrote it. Its records had no version, and are those of version 1.
+  /// The record as the first release wrote it: the same as version 1, but with no version entry.
   [[nodiscard]] std::string without_version() const;
 };
 
@@ -31,7 +31,7 @@ class Records {
 
   /// Reads every source now, on several threads.
   void read_sources(int threads);
-  /// For an output that holds these of the pages. The first call with a source reads all of it.
+  /// The record for an output that holds `pages`. The first call that involves a source reads that whole file.
   [[nodiscard]] Record of(std::span<const io::InputPage> pages);
 
  private:

@@ -18,7 +18,7 @@ namespace tilefeed::cli {
 namespace {
 
 using Colour = std::array<std::uint8_t, 3>;
-using Elements = std::array<std::size_t, 3>;  // A pixel's, by channel.
+using Elements = std::array<std::size_t, 3>;  // The index of a pixel's element in each channel.
 
 constexpr int kTileGap = 8;
 constexpr int kPanelGap = 32;
@@ -30,7 +30,7 @@ struct Panel {
   detail::Destination destination;
   Size size;
   Size tile;
-  std::size_t first_element = 0;  ///< Of its work, in the output.
+  std::size_t first_element = 0;  ///< Where its piece of work starts in the output.
   const detail::Values* values = nullptr;
 };
 

@@ -65,7 +65,11 @@ StoredTensor::StoredTensor(std::string path, const std::string& name, bool may_b
   }
   if (length > kMostHeaderBytes) fail(kForeign);
   try {
-    is_npy ? parse_npy(read_text(length)) : parse_safetensors(read_text(length), name, may_be_only);
+    if (is_npy) {
+      parse_npy(read_text(length));
+    } else {
+      parse_safetensors(read_text(length), name, may_be_only);
+    }
   } catch (const nlohmann::json::exception&) {
     fail(is_npy ? "its header is damaged, or describes no plain array" : kForeign);
   }

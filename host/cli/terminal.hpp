@@ -10,19 +10,19 @@ namespace tilefeed::cli {
 /// Control characters become \xNN, so that a file's name cannot move the cursor or start a line.
 std::string printable(std::string_view text);
 
-/// One line, which is `printable`, after "tilefeed: ".
+/// Prints "tilefeed: " and the message on one line, with control characters escaped.
 void say(std::string_view message);
 
 struct ProgressCounts {
   std::size_t total = 0;
   std::size_t done = 0;
-  std::size_t skipped = 0;  ///< Of `done`. They take no time, so they are not in the rate.
+  std::size_t skipped = 0;  ///< How many of `done` were skipped. They take no time, so the rate leaves them out.
 };
 
 /// The counts, the rate, the time left and, if there is room, a bar, in fewer than `columns` characters.
 std::string progress_line(const ProgressCounts& counts, double seconds, std::size_t columns);
 
-/// Keeps a progress line at the foot of standard error, if that is a terminal, and erases it at its end.
+/// Keeps a progress line at the foot of standard error, if that is a terminal, and erases it when destroyed.
 class Progress {
  public:
   explicit Progress(std::size_t pages);

@@ -21,7 +21,8 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), target_(fs::weak
     }
     if (access(target_.c_str(), W_OK) != 0) throw_errno();  // A rename would replace a read-only file.
   }
-  // Giving a file its first name takes /proc. NFS and FAT have no files without one.
+  // A file that has no name can be given one only through /proc. NFS and FAT do not support such files, so there the
+  // `open` fails and a temporary name is used.
   if (access("/proc/self/fd", X_OK) == 0) {
     descriptor_ = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
   }
@@ -38,7 +39,8 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), target_(fs::weak
 AtomicFile::~AtomicFile() { close(descriptor_); }
 
 void AtomicFile::reserve(std::size_t bytes) {
-  // Before it fails, `fallocate` fills the disk, for every other program too. No blocks means no known size.
+  // Checks the free space first, because a `fallocate` that fails fills the disk on the way, for every other program
+  // too. A file system that reports no blocks has no known size.
   struct statvfs disk {};
   if (fstatvfs(descriptor_, &disk) == 0 && disk.f_blocks != 0 && bytes / disk.f_frsize > disk.f_bfree) {
     throw std::system_error(
@@ -81,7 +83,7 @@ void AtomicFile::commit() {
       return linkat(AT_FDCWD, file.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
     };
     if (link_as(target_.c_str())) return;
-    // Only a rename replaces a file.
+    // A link cannot replace an existing file, so the file gets a temporary name and is then renamed.
     temporary_.emplace(target_.parent_path(), [&](const char* name) {
       if (!link_as(name)) throw_errno();
     });

@@ -21,7 +21,7 @@ class AtomicFile {
 
   /// Claims the disk space, so that a lack of it shows now.
   void reserve(std::size_t bytes);
-  /// After the bytes of the earlier calls of `write`.
+  /// Appends to what the earlier calls of `write` wrote.
   void write(std::span<const std::byte> bytes);
   /// Several threads may call it at once.
   void write_at(std::size_t offset, std::span<const std::byte> bytes);

@@ -33,7 +33,7 @@ struct Document::State {
   DecodeOptions options;
   std::string name;  ///< For messages; empty for bytes in memory.
 
-  // The content is in the first of these that is set.
+  // The content is in the first of the following members that is set.
   std::filesystem::path path;  ///< Absolute, so that a change of directory does no harm.
   io::Descriptor anonymous;
   std::string_view bytes;

@@ -24,7 +24,7 @@ sigset_t ending_signals() {
   return signals;
 }
 
-/// A signal handler may not take a mutex.
+/// A spin lock, because a signal handler may not take a mutex.
 void lock_list() {
   while (list_is_locked.test_and_set(std::memory_order_acquire)) poll(nullptr, 0, 1);
 }
@@ -61,7 +61,7 @@ void remove_temporaries_on_signals() {
 }
 
 void TemporaryName::on_signal(int number) {
-  lock_list();  // For good, so that no thread makes another file.
+  lock_list();  // The lock is never released, so that no thread makes another file.
   for (const TemporaryName* name = list_head; name != nullptr; name = name->next_) unlink(name->c_str());
   // Dying of the signal tells a shell to stop its script too.
   static_cast<void>(std::signal(number, SIG_DFL));
@@ -70,7 +70,7 @@ void TemporaryName::on_signal(int number) {
   sigaddset(&only, number);
   pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
   static_cast<void>(std::raise(number));
-  _exit(128 + number);  // A container's first process does not die of it.
+  _exit(128 + number);  // Reached only in a container's first process, which the signal does not kill.
 }
 
 TemporaryName::TemporaryName(const std::filesystem::path& folder, const std::function<void(const char*)>& create) {

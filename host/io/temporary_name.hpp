@@ -11,7 +11,7 @@ namespace tilefeed::io {
 /// A signal that is ignored, as under `nohup`, stays so.
 void remove_temporaries_on_signals();
 
-/// Owns a fresh hidden name in a folder, and removes what is there at its end.
+/// Owns a fresh hidden name in a folder. Its destructor removes the file of that name.
 class TemporaryName {
  public:
   /// `create` makes a file of the given name, or throws.

@@ -18,15 +18,15 @@ Envelope envelope_for(const std::filesystem::path& path, const Plan& plan, const
   }
 }
 
-/// In pieces, since a mask can be nearly as large as the pixels.
+/// Writes the side outputs in pieces, since a mask can be nearly as large as the pixels.
 void write_sides(AtomicFile& file, std::size_t offset, const std::vector<SideOutput>& sides) {
   constexpr std::int64_t kPieceElements = 1 << 17;
   std::vector<std::byte> bytes;
   for (const SideOutput& side : sides) {
-    const std::int64_t step = std::max<std::int64_t>(kPieceElements / side.repeat, 1);
+    const std::int64_t piece_values = std::max<std::int64_t>(kPieceElements / side.repeat, 1);
     SideOutput piece{.type = side.type, .repeat = side.repeat};
     for (auto next = side.values.begin(); next != side.values.end(); next += std::ssize(piece.values)) {
-      piece.values.assign(next, next + std::min(step, side.values.end() - next));
+      piece.values.assign(next, next + std::min(piece_values, side.values.end() - next));
       bytes.resize(piece.bytes());
       piece.write(bytes);
       file.write_at(offset, bytes);

@@ -12,7 +12,7 @@
 
 namespace tilefeed::io {
 
-/// All of a tensor file but the plan's output.
+/// Describes everything in a tensor file except the plan's output.
 class TensorFile {
  public:
   /// The extension of `path` gives the format. `record` is a JSON object that says what the tensor was made from: the
@@ -32,7 +32,7 @@ class TensorFile {
   std::filesystem::path path_;
   Envelope envelope_;
   std::size_t output_offset_;
-  std::vector<std::size_t> tensor_offsets_;  ///< From `output_offset_`.
+  std::vector<std::size_t> tensor_offsets_;  ///< Counted from `output_offset_`.
   std::size_t output_bytes_ = 0;
   std::size_t bytes_ = 0;
 };

@@ -21,7 +21,7 @@ struct TileGrid {
 };
 
 struct TileGeometry {
-  int tiles = 0;  ///< The grid and the thumbnail.
+  int tiles = 0;  ///< The number of tiles: those of the grid, plus the thumbnail.
   int rows = 0;
   int cols = 0;
   friend bool operator==(const TileGeometry&, const TileGeometry&) = default;
@@ -44,7 +44,7 @@ Size vision_encoder_size(int width, int height, int tile);
 /// The size that the tiles are cut from: `fit_longest_edge` to 2048, then `vision_encoder_size` for tiles of 512.
 Size resized_size(int width, int height);
 
-/// The tiles of side `max_edge` that cover an image of this very size; 0 x 0 if one does.
+/// The tiles of side `max_edge` that cover an image of this very size; 0 x 0 if a single tile covers it.
 TileGrid tile_grid(int width, int height, int max_edge);
 
 /// The tiles that `preprocess_rgb8_opts` gives.

@@ -31,15 +31,17 @@ struct BatchOptions {
   /// The device that the batches stay on. Nothing means the CPU back end and host memory.
   std::optional<int> gpu{};
   CUstream_st* stream = nullptr;  ///< The stream of `gpu` on which you use the batches.
-  int threads = 0;                ///< That decode. 0 means the CPUs that the process may use.
-  bool keep_going = false;        ///< Leave out a bad file or page, and add it to `failures()`, instead of throwing.
+  /// How many threads decode pages and, without `gpu`, how many preprocess them. 0 means the CPUs that the process may
+  /// use.
+  int threads = 0;
+  bool keep_going = false;  ///< Leave out a bad file or page, and add it to `failures()`, instead of throwing.
   /// A page with a larger tensor is refused from its header.
   std::size_t max_page_bytes = std::size_t{1} << 32;
 };
 
 struct BatchPage {
   std::filesystem::path source;
-  int number = 1;  ///< In its file, from 1.
+  int number = 1;  ///< The page's number in its file, from 1.
   std::vector<DecodeWarning> warnings;
 };
 
@@ -71,14 +73,16 @@ class BatchStream {
   /// Waits for the pages being decoded and, with a GPU, for the device.
   ~BatchStream();
 
-  /// The next batch, or nothing at the end. With a GPU it makes the stream wait for the kernels, and does not itself.
+  /// The next batch, or nothing at the end. With a GPU, the stream waits for the kernels but the calling thread does
+  /// not.
   /// @throws DecodeError in place of the batch that has a bad page, unless `keep_going`; std::invalid_argument if the
   /// batch cannot be padded; CudaError. After an exception there are no more batches.
   std::optional<Batch> next();
 
-  /// The pages whose headers are good.
+  /// The number of pages whose headers are good.
   [[nodiscard]] std::size_t page_count() const;
-  /// Those from the headers, then those up to the latest batch. Complete once `next` has given nothing.
+  /// The failures so far: first those found in the headers, then those up to the latest batch. The list is complete
+  /// once `next` has given nothing.
   [[nodiscard]] const std::vector<BatchFailure>& failures() const;
   /// What was passed over without being a failure, such as a folder's files that are not images. One line each.
   [[nodiscard]] const std::vector<std::string>& notes() const;

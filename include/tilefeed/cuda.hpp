@@ -57,9 +57,10 @@ class DeviceBuffer {
 /// may run it at once, each with a workspace of its own. Keep it alive as long as a graph that captured it.
 class CudaPlan {
  public:
-  /// For images with no alpha to blend.
+  /// The workspace that `run` needs if no image has alpha to blend.
   [[nodiscard]] std::size_t workspace_bytes() const;
-  /// For images of these formats. One that is blended onto white needs room for the result.
+  /// The workspace that `run` needs for images of these formats. An image that is blended onto white needs room for the
+  /// result.
   [[nodiscard]] std::size_t workspace_bytes_for(std::span<const ImageView> images) const;
 
   /// Launches kernels on `stream` and does nothing else, so it may be captured. The images must be in device memory.

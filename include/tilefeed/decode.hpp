@@ -28,14 +28,14 @@ struct DecodeOptions {
   bool white_background = false;  ///< Blend transparent pixels onto white, instead of dropping alpha.
   bool scale_gray16 = false;      ///< Keep the high byte of 16-bit gray, instead of clipping it at 255.
   bool turn_upright = true;       ///< Apply the EXIF, XMP or TIFF orientation tag.
-  double dpi = 144;               ///< At which a PDF is rendered.
+  double dpi = 144;               ///< The resolution at which a PDF is rendered.
 };
 
 /// The pixels are those of the reference, but probably not the picture that was meant.
 struct DecodeWarning {
   enum class Kind {
     alpha_dropped,   ///< Some pixels are not opaque. The remedy is `white_background`.
-    gray16_clipped,  ///< Some samples exceed 255. The remedy is `scale_gray16`.
+    gray16_clipped,  ///< Some gray values exceed 255. The remedy is `scale_gray16`.
     more_pages,      ///< Only from `decode_image`. The remedy is `Document`.
     damaged,         ///< The decoder read past an error, so part of the picture may be wrong.
   };

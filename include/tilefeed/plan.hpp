@@ -41,10 +41,11 @@ struct PlanOptions {
 struct ImageInfo {
   Size source;
   Size resized;  ///< The image that the tiles are cut from.
-  Size tile;     ///< With its padding, if any. A model that does not split images has one tile for each.
+  /// The size of a tile, with its padding if any. A model that does not split images has one tile for each image.
+  Size tile;
   int rows = 0;  ///< The grid of tiles; 0 x 0 if the image is not split.
   int cols = 0;
-  int tiles = 0;                 ///< The grid and the thumbnail.
+  int tiles = 0;                 ///< The number of tiles: those of the grid, plus the thumbnail.
   std::int64_t tokens = 0;       ///< Image tokens in the prompt.
   std::int64_t tile_offset = 0;  ///< The index of its first tile in the output, where tiles of padding count.
   std::size_t offset_bytes = 0;  ///< Where its part of the output starts. Padding belongs to a neighbouring image.
@@ -97,7 +98,7 @@ class Plan {
   [[nodiscard]] DType dtype() const;
   /// The shape of the first tensor. Packed planar tiles of different sizes give one dimension.
   [[nodiscard]] const std::vector<std::int64_t>& shape() const;
-  /// The memory that holds all the tensors.
+  /// The size of the memory that holds all the tensors.
   [[nodiscard]] std::size_t output_bytes() const;
   /// As in the stock processor's result, a tensor to which no image adds anything is left out.
   [[nodiscard]] const std::vector<TensorInfo>& tensors() const;

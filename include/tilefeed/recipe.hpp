@@ -19,7 +19,7 @@ enum class Filter { nearest = 0, lanczos = 1, bilinear = 2, bicubic = 3, box = 4
 enum class Match {
   pillow13,     ///< Pillow 13.0.
   pillow12,     ///< Pillow 12.2 and 12.3.
-  torchvision,  ///< transformers' default back end on a CPU. It has no `box` or `hamming` filter.
+  torchvision,  ///< transformers' torchvision processor (its default) on a CPU. It has no `box` or `hamming` filter.
 };
 
 /// The settings of `Idefics3ImageProcessor`. The defaults are SmolVLM-256M's and -500M's.
@@ -31,7 +31,7 @@ struct SmolVlmSettings {
   std::array<double, 3> std{0.5, 0.5, 0.5};
   Match match = Match::pillow13;
   int tokens_per_tile = 64;
-  int patch_size = 16;  ///< The tower's; only `Layout::patches` uses it.
+  int patch_size = 16;  ///< The vision tower's patch size. Only `Layout::patches` uses it.
 };
 
 /// kopitiam's pipeline, which follows no Hugging Face processor: a nearest-neighbour stretch to a square, as patch
@@ -52,7 +52,7 @@ struct ConfigOptions {
 /// A name that `Recipe::from_config` knows.
 struct Preset {
   std::string_view name;
-  std::string_view models;  ///< Those that have its settings.
+  std::string_view models;  ///< The models that have this preset's settings.
 };
 
 std::vector<Preset> presets();

@@ -10,7 +10,7 @@ namespace tilefeed {
 
 struct ResizeOptions {
   Filter filter = Filter::bicubic;  ///< Pillow's default.
-  /// Of the output, whose rows are packed: `rgb` is [images, height, width, 3], `planar_rgb` is
+  /// The format of the output, whose rows are packed: `rgb` is [images, height, width, 3], `planar_rgb` is
   /// [images, 3, height, width], and `gray`, which takes gray images only, is [images, 1, height, width].
   PixelFormat format = PixelFormat::rgb;
   Match match = Match::pillow13;

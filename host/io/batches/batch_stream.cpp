@@ -1,4 +1,5 @@
-// Three stages run at once: a pool decodes pages, one thread turns them into the next batch, and the caller uses this.
+// Three stages run at once: a pool decodes pages, one thread turns them into the next batch, and the caller uses the
+// current batch.
 #include <array>
 #include <atomic>
 #include <utility>

@@ -93,7 +93,7 @@ class OrderedPool {
   std::condition_variable changed_;
   std::size_t started_ = 0;
   std::size_t bytes_ahead_ = 0;
-  std::deque<std::future<Result>> results_;  ///< Of the items that are started but not yet taken.
+  std::deque<std::future<Result>> results_;  ///< One for each item that is started but not yet taken.
   std::vector<std::thread> threads_;
 };
 

@@ -55,7 +55,7 @@ PageList select_pages(const fs::path& path, const Document& document, const List
   return list;
 }
 
-/// By its first bytes, however damaged the rest is.
+/// Judges by the file's first bytes, however damaged the rest is.
 bool starts_like_an_image(const fs::path& path) {
   std::string head(kMagicBytes, '\0');
   head.resize(std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)).gcount());
@@ -67,7 +67,7 @@ bool starts_like_an_image(const fs::path& path) {
   }
 }
 
-/// Gives neither a page nor a failure for what a folder holds besides images.
+/// A file that was found in a folder and is not an image gives neither a page nor a failure.
 PageList list_file(const Candidate& candidate, const ListOptions& options) {
   const auto& [path, error, is_file] = candidate.entry;
   if (error) return {.failures = {{path, 0, fmt::format("{}: {}", path.string(), error.message())}}};

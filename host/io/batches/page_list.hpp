@@ -21,7 +21,7 @@ class InputPage {
   /// The source and, if it has several, the page.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] Size size() const { return size_; }
-  /// At most this, once decoded.
+  /// An upper bound on the size of the decoded pixels.
   [[nodiscard]] std::size_t pixel_bytes() const { return std::size_t{3} * size_.width * size_.height; }
 
   /// @throws DecodeError

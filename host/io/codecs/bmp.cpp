@@ -70,7 +70,7 @@ Masks read_masks(Source& source, std::uint32_t header_bytes, int bits) {
   fail_unsupported("unusual bit fields");
 }
 
-/// Gives the offset of its end.
+/// Returns the offset at which the palette ends.
 std::uint64_t read_palette(Source& source, std::uint32_t header_bytes, Bitmap& bitmap) {
   const bool core = header_bytes == kCoreHeaderBytes;
   const std::uint64_t entry_bytes = core ? 3 : 4;
@@ -164,12 +164,12 @@ std::vector<std::uint8_t> expand_runs(Source& source, const Bitmap& bitmap) {
   return indices;
 }
 
-/// Pixels of 16, 24 or 32 bits to `channels` components each.
+/// Converts a row of pixels of 16, 24 or 32 bits to `channels` components each.
 void split_fields(const Bitmap& bitmap, const std::uint8_t* stored, int channels, std::uint8_t* components) {
   const std::size_t width = bitmap.size.width;
-  const std::size_t step = bitmap.bits / 8;
+  const std::size_t pixel_bytes = bitmap.bits / 8;
   if (bitmap.masks == kMasksBgr) {
-    for (std::size_t x = 0; x < width; ++x, stored += step)
+    for (std::size_t x = 0; x < width; ++x, stored += pixel_bytes)
       components = std::reverse_copy(stored, stored + 3, components);
     return;
   }
@@ -177,9 +177,9 @@ void split_fields(const Bitmap& bitmap, const std::uint8_t* stored, int channels
     const int shift = std::countr_zero(bitmap.masks[channel]);
     const std::uint32_t most = bitmap.masks[channel] >> shift;
     for (std::size_t x = 0; x < width; ++x) {
-      const std::uint8_t* pixel = stored + x * step;
+      const std::uint8_t* pixel = stored + x * pixel_bytes;
       components[x * channels + channel] =
-          step == 2 ? ((pixel[0] | pixel[1] << 8) >> shift & most) * 255 / most : pixel[shift / 8];
+          pixel_bytes == 2 ? ((pixel[0] | pixel[1] << 8) >> shift & most) * 255 / most : pixel[shift / 8];
     }
   }
 }

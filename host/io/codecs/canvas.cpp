@@ -12,7 +12,7 @@ bool is_gray(const Palette& palette) {
                              [](Color color) { return color.red == color.green && color.red == color.blue; });
 }
 
-/// Gives the bits that all the alphas have.
+/// Returns the AND of all the alphas, which is 255 only if every pixel is opaque.
 template <int kChannels>
 std::uint8_t drop_alpha(const std::uint8_t* __restrict components, std::size_t count, std::uint8_t* __restrict pixels) {
   std::uint8_t common = 255;

@@ -20,18 +20,18 @@ struct Color {
 };
 
 struct Palette {
-  int bits = 8;                     ///< Of an index: 1, 2, 4 or 8. A byte's first index is in its high bits.
+  int bits = 8;                     ///< The bits in an index: 1, 2, 4 or 8. A byte's first index is in its high bits.
   std::array<Color, 256> colors{};  ///< Those that a file leaves out are black, as in Pillow.
 };
 
-/// Even steps from black to white, or from white to black.
+/// Evenly spaced grays from black to white, or from white to black.
 Palette gray_ramp(int bits, bool from_white = false);
 
 class Canvas {
  public:
   /// `channels` is 1 or 3.
   Canvas(Size size, int channels, const DecodeOptions& options);
-  /// For `put_indices`. It is gray if all the colours are.
+  /// Makes a canvas for `put_indices`. It is gray if all the palette's colours are.
   Canvas(Size size, const Palette& palette, const DecodeOptions& options);
 
   [[nodiscard]] std::size_t row_bytes() const { return std::size_t{1} * image_.size.width * channels_; }
@@ -48,7 +48,7 @@ class Canvas {
     return std::min(component, 255U);
   }
 
-  /// Only the first is kept.
+  /// Only the first message is kept.
   void note_damage(std::string message);
 
   /// Gives the pixels away, with their warnings.

@@ -11,7 +11,7 @@
 namespace tilefeed::io {
 namespace {
 
-/// giflib's state, which points back to it.
+/// Holds giflib's state, which points back to this object.
 class Reader {
  public:
   explicit Reader(Source& source) : source_(source) {}
@@ -25,7 +25,7 @@ class Reader {
     gif_ = DGifOpen(this, on_read, &error);
     if (gif_ == nullptr) fail(error);
     for (GifRecordType record = UNDEFINED_RECORD_TYPE; record != IMAGE_DESC_RECORD_TYPE;) {
-      // Like Pillow, this steps over stray bytes between the records.
+      // Like Pillow, this skips stray bytes between the records.
       if (DGifGetRecordType(gif_, &record) == GIF_ERROR && gif_->Error != D_GIF_ERR_WRONG_RECORD) fail(gif_->Error);
       if (record == TERMINATE_RECORD_TYPE) fail(D_GIF_ERR_NO_IMAG_DSCR);
       if (record == EXTENSION_RECORD_TYPE) read_extension();
@@ -38,7 +38,7 @@ class Reader {
 
   [[nodiscard]] const GifImageDesc& frame() const { return gif_->Image; }
 
-  /// The index of the screen around the frame.
+  /// The palette index that fills the screen around the frame.
   [[nodiscard]] std::uint8_t backdrop() const { return std::max(clear_index_, 0); }
 
   [[nodiscard]] Palette palette() const {
@@ -104,7 +104,7 @@ class Reader {
 
 struct Pass {
   int first_row = 0;
-  int step = 1;
+  int stride = 1;
 };
 
 std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
@@ -122,7 +122,7 @@ DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptio
   }
   const auto passes = frame.Interlace ? std::vector<Pass>{{0, 8}, {4, 8}, {2, 4}, {1, 2}} : std::vector<Pass>(1);
   for (const Pass pass : passes) {
-    for (int y = pass.first_row; y < frame.Height; y += pass.step) {
+    for (int y = pass.first_row; y < frame.Height; y += pass.stride) {
       reader.read_line(&indices[frame.Left]);
       canvas.put_indices(frame.Top + y, indices.data());
     }

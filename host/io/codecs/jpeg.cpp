@@ -21,13 +21,13 @@ namespace {
 
 constexpr std::string_view kXmpPrefix{"http://ns.adobe.com/xap/1.0/\0", 29};
 
-/// Encoders write about ten. Each costs a pass over the image, however few bytes it takes in the file.
+/// Encoders write about ten scans. Each costs a pass over the image, however few bytes it takes in the file.
 constexpr int kMaxScans = 500;
 
 /// What libjpeg's callbacks reach through `client_data`.
 struct Client {
   ErrorTrap trap;
-  std::array<char, 1 << 16> exif{};  ///< Its segments joined, as far as libexif reads.
+  std::array<char, 1 << 16> exif{};  ///< The EXIF segments joined together, up to the length that libexif reads.
   std::size_t exif_bytes = 0;
   std::string_view xmp;
   std::string_view file;
@@ -139,7 +139,7 @@ struct Decompressor : Client {
 };
 
 std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
-  // Metadata of any length precedes the size, so this tries ever longer beginnings.
+  // Metadata of any length precedes the size, so this tries ever longer prefixes of the file.
   for (std::uint64_t bytes = 1 << 14;; bytes *= 8) {
     const std::string_view beginning = source.view(0, bytes);
     try {

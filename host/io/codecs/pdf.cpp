@@ -18,7 +18,7 @@ constexpr auto kNowhere = std::string_view::npos;
 
 struct Answer {
   Descriptor output;
-  std::string error;  ///< The first that Poppler read past, or empty.
+  std::string error;  ///< The first error that Poppler read past, or empty.
 };
 
 std::string first_error(std::string_view messages) {

@@ -59,10 +59,11 @@ struct Reader {
 
 struct Metadata {
   std::string exif;
-  std::string file;  ///< A PNG with every text chunk ahead of the first IDAT, and ending at the head of that.
+  /// A shortened PNG: every text chunk is moved ahead of the first IDAT, and it ends after that IDAT's length and type.
+  std::string file;
 };
 
-/// The orientation may follow the pixels, where libpng gets only by inflating them. This steps over them instead.
+/// The orientation may follow the pixels, where libpng gets only by inflating them. This skips them instead.
 Metadata gather_metadata(Source& source) {
   Metadata metadata{.file = std::string(source.view(0, kSignatureBytes))};
   std::string pixels_head;
@@ -160,20 +161,20 @@ Layout layout_of(const Reader& reader) {
   return layout;
 }
 
-/// Any row of whole bytes to 8-bit components with alpha. Pillow clips 16-bit gray without alpha, and keeps the high
-/// byte of every other 16-bit kind.
+/// Converts a row of 8- or 16-bit components to 8-bit ones with alpha. Pillow clips 16-bit gray without alpha, and
+/// keeps the high byte of every other 16-bit kind.
 void normalise_row(const Layout& layout, const std::uint8_t* components, Canvas& canvas, std::span<std::uint8_t> row) {
-  const int step = layout.bits / 8;
-  const bool gray16 = step == 2 && layout.channels == 1 && !layout.alpha;
+  const int component_bytes = layout.bits / 8;
+  const bool gray16 = component_bytes == 2 && layout.channels == 1 && !layout.alpha;
   for (auto target = row.begin(); target != row.end();) {
     bool clear = layout.clear_color.has_value();
-    for (int channel = 0; channel < layout.channels; ++channel, components += step) {
-      const unsigned component = step == 2 ? png_get_uint_16(components) : *components;
+    for (int channel = 0; channel < layout.channels; ++channel, components += component_bytes) {
+      const unsigned component = component_bytes == 2 ? png_get_uint_16(components) : *components;
       clear = clear && component == (*layout.clear_color)[channel];
       *target++ = gray16 ? canvas.narrow_gray16(component) : *components;
     }
     *target++ = layout.alpha ? *components : clear ? 0 : 255;
-    if (layout.alpha) components += step;
+    if (layout.alpha) components += component_bytes;
   }
 }
 

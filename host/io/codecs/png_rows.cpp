@@ -38,9 +38,11 @@ Lanes paeth(Lanes left, Lanes up, Lanes corner) {
 }
 
 /// Where the pixel on the left repeats the one above it, Paeth predicts the pixel above. Most of a page is like that.
-bool paeth_repeats_above(const std::uint8_t* filtered, const std::uint8_t* above, const std::uint8_t* row, int step) {
+bool paeth_repeats_above(const std::uint8_t* filtered, const std::uint8_t* above, const std::uint8_t* row,
+                         int pixel_bytes) {
   constexpr std::array<std::uint8_t, kSpanBytes> kZeros{};
-  return std::memcmp(filtered, kZeros.data(), kSpanBytes) == 0 && std::equal(row - step, row, above - step);
+  return std::memcmp(filtered, kZeros.data(), kSpanBytes) == 0 &&
+         std::equal(row - pixel_bytes, row, above - pixel_bytes);
 }
 
 template <int kFilter>

@@ -12,7 +12,7 @@ struct Finished {
   Descriptor output;  ///< Anonymous files, so the program never waits for a reader, and nothing is left on disk.
   Descriptor errors;
   int exit_code = 0;
-  int signal = 0;  ///< That ended it, or 0.
+  int signal = 0;  ///< The signal that ended the program, or 0.
 };
 
 /// Runs a program from PATH, with no shell, and waits for it. Gives nothing if there is no such program.

@@ -109,9 +109,9 @@ class BandReader {
       return;
     }
     const std::size_t size = layout_.bits / 8;
-    const std::size_t step = size * layout_.components;
+    const std::size_t stride = size * layout_.components;
     for (std::size_t byte = 0; byte < size; ++byte) {
-      for (std::size_t x = 0; x < pixels; ++x) target[x * step + plane * size + byte] = components[x * size + byte];
+      for (std::size_t x = 0; x < pixels; ++x) target[x * stride + plane * size + byte] = components[x * size + byte];
     }
   }
 

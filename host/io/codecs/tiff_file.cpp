@@ -13,7 +13,7 @@ namespace {
 /// The file's header, with another offset for its first directory.
 std::string header_naming(Source& source, std::uint64_t directory) {
   const bool big_tiff = source.view(2, 2).find('+') != std::string_view::npos;
-  const int offset_bytes = big_tiff ? 8 : 4;  // It also starts at this byte.
+  const int offset_bytes = big_tiff ? 8 : 4;  // This is also the position of the offset in the header.
   std::string header(source.view(0, offset_bytes));
   const bool big_endian = header.starts_with('M');
   for (int at = 0; at < offset_bytes; ++at) {
@@ -76,7 +76,7 @@ int TiffFile::on_error(TIFF* /*tiff*/, void* self, const char* /*module*/, const
   return 1;  // The process-wide handler, which prints, is not called.
 }
 
-/// Most warnings are about tags. Those of these decoders are about pixels.
+/// Most warnings are about tags and do no harm. Those from the decoders named here mean that pixels are wrong.
 int TiffFile::on_warning(TIFF* tiff, void* self, const char* module, const char* format, va_list arguments) {
   const std::string_view name = module != nullptr ? module : "";
   const bool pixels = name.starts_with("Fax") || name == "JPEGLib" || name == "PackBitsDecode";

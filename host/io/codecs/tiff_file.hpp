@@ -30,7 +30,7 @@ class TiffFile {
     return value;
   }
 
-  /// The first since `forget_problems`, or empty.
+  /// The first problem that libtiff reported since `forget_problems`, or empty.
   [[nodiscard]] std::string problem() const { return problem_.data(); }
   void forget_problems();
 

@@ -12,8 +12,8 @@ struct TiffLayout {
   enum class Alpha { none, straight, premultiplied };
 
   Size size;
-  int bits = 8;        ///< Of a component.
-  int components = 1;  ///< Of a pixel, with the extra ones.
+  int bits = 8;        ///< The bits in a component.
+  int components = 1;  ///< The components in a pixel, including alpha and other extra ones.
   int colors = 1;      ///< 1 for gray or a palette, 3 for RGB, 4 for CMYK.
   Alpha alpha = Alpha::none;
   std::optional<Palette> palette;
@@ -22,11 +22,12 @@ struct TiffLayout {
   bool jpeg = false;
 
   [[nodiscard]] int channels() const { return colors == 1 ? 1 : 3; }
-  /// A stored row is a row of pixels.
+  /// Whether a stored row is already a row of finished pixels.
   [[nodiscard]] bool is_plain() const { return bits == 8 && components == channels() && !palette; }
 };
 
-/// Of the current directory. Throws a DecodeError that names the kind, unless it gives Pillow's pixels.
+/// Reads the layout of the current directory. If Pillow's pixels cannot be reproduced for this kind of TIFF, it throws
+/// a DecodeError that names the kind.
 TiffLayout read_tiff_layout(const TiffFile& file);
 
 /// Converts a row of interleaved components, in this machine's byte order. It may overwrite them.
