@@ -27,6 +27,7 @@ add_subdirectory(plan)
 if(TILEFEED_IO)
   add_subdirectory(io)
   add_subdirectory(cli)
+  add_subdirectory(compat)
 endif()
 
 # The layers' include paths must not reach a layer that they do not use.
