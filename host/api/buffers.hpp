@@ -23,14 +23,14 @@ inline std::size_t component_count(Size size, int channels) {
   check_side("the channel count", channels);
   const std::size_t pixels = static_cast<std::size_t>(size.width) * size.height;
   if (pixels > kMaxComponents / channels)
-    refuse("{}x{} pixels of {} channels are more than 2^60 samples", size.width, size.height, channels);
+    refuse("{}x{} pixels of {} channels are more than 2^60 values", size.width, size.height, channels);
   return pixels * channels;
 }
 
 inline void check_length(std::size_t length, Size size, int channels) {
   const std::size_t needed = component_count(size, channels);
   if (length != needed)
-    refuse("the buffer has {} samples, but {}x{} pixels with {} each need {}", length, size.width, size.height,
+    refuse("the buffer has {} values, but {}x{} pixels with {} each need {}", length, size.width, size.height,
            channels, needed);
 }
 

@@ -50,12 +50,20 @@ std::vector<std::byte> read_like(const TensorInfo& ours, const std::string& path
   return theirs.read();
 }
 
+/// Names the tensor that holds the element `index` of the output, if the plan has more than one.
+std::string tensor_at(const Plan& plan, std::int64_t index) {
+  if (plan.tensors().size() == 1) return "";
+  const auto after = std::ranges::upper_bound(
+      plan.tensors(), static_cast<std::size_t>(index) * element_bytes(plan.dtype()), {}, &TensorInfo::offset_bytes);
+  return fmt::format(" ({})", std::prev(after)->name);
+}
+
 }  // namespace
 
 void CompareCommand::run_against(std::ostream& out) const {
   if (!draw.empty()) check_sheet_path(draw, files);
   const std::vector<Page> pages = open_pages(files, input);
-  StoredTensor first(against, plan_pages(Model(model), std::span(pages).first(1)).tensors().front().name, true);
+  StoredTensor first(against, Model(model).plan(pages[0].name(), pages[0].size()).tensors().front().name, true);
   const Plan plan = plan_like(first, against, model, pages);
   std::vector<std::byte> theirs = first.read();
   for (const TensorInfo& tensor : std::span(plan.tensors()).subspan(1)) {
@@ -80,10 +88,11 @@ void CompareCommand::run_against(std::ostream& out) const {
     check_sheet_size(plan, shown);
     write_sheet(draw_differences(plan, shown, theirs, ours), draw);
   }
-  if (comparison.equal()) return;
+  if (!comparison.first) return;
   const std::size_t values = ours.size() / element_bytes(plan.dtype());
-  throw std::runtime_error(fmt::format("{:.3g}% of the values in {} differ, first in {}",
-                                       100.0 * comparison.differing / values, against, pages[shown].name()));
+  throw std::runtime_error(fmt::format("{:.3g}% of the values in {} differ, first in {}{}",
+                                       100.0 * comparison.differing / values, against, pages[shown].name(),
+                                       tensor_at(plan, comparison.first->index)));
 }
 
 }  // namespace tilefeed::cli

@@ -74,8 +74,7 @@ Difference describe_difference(const PlanData& plan, std::int64_t index, std::ui
   Difference found{.index = index,
                    .image = work.source,
                    .actual = bits_to_float(actual, workload.dtype),
-                   .expected = bits_to_float(expected, workload.dtype),
-                   .tensor = work.buffer};
+                   .expected = bits_to_float(expected, workload.dtype)};
   const std::vector<Placement>& placements = work.program->placements;
   for (const Placement& placement : placements) {
     if (!locate(placement, workload.channels, within, found)) continue;
@@ -119,12 +118,10 @@ std::ostream& operator<<(std::ostream& out, const Comparison& comparison) {
   if (!comparison.first) return out << "all bits are equal";
   const Difference& first = *comparison.first;
   return out << fmt::format(
-             "{} values differ, by at most {}; the first is in {}image {}, tile {}, channel {}, y {}, x {}: {} where "
-             "{} "
-             "was expected",
-             comparison.differing, comparison.largest_difference,
-             first.tensor == 0 ? "" : fmt::format("tensor {}, ", first.tensor), first.image, first.tile, first.channel,
-             first.y, first.x, first.actual, first.expected);
+             "{} values differ, by at most {}; the first is in image {}, tile {}, channel {}, y {}, x {}: "
+             "{} where {} was expected",
+             comparison.differing, comparison.largest_difference, first.image, first.tile, first.channel, first.y,
+             first.x, first.actual, first.expected);
 }
 
 }  // namespace tilefeed

@@ -14,15 +14,14 @@ namespace tilefeed {
 
 /// One value of the output, and what two tensors hold there.
 struct Difference {
-  std::int64_t index = 0;  ///< In elements from the start of the output.
+  std::int64_t index = 0;  ///< In elements from the start of the output, which holds all of `Plan::tensors`.
   int image = 0;
-  std::int64_t tile = 0;  ///< Counted over the whole batch.
+  std::int64_t tile = 0;  ///< Counted over the whole batch, within the tensor that `index` lies in.
   int channel = 0;
   int y = 0;  ///< Within the tile, in every layout.
   int x = 0;
   float actual = 0;
   float expected = 0;
-  int tensor = 0;  ///< Its index in `Plan::tensors`. The tile is counted within it.
 };
 
 /// Values differ when their bits do, so 0.0 differs from -0.0.

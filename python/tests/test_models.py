@@ -161,6 +161,7 @@ def test_the_command_writes_and_compares_both_tensors(two_tensors, tmp_path):
     content[start + header["pixel_values_local"]["data_offsets"][0]] ^= 1
     (tmp_path / "out.safetensors").write_bytes(content)
     changed = command("compare", *files, "--against", "out.safetensors", "--draw", "diff.png")
-    assert "1 values differ" in changed.stdout and "tensor 1, image 1, tile 0" in changed.stdout
+    assert "1 values differ" in changed.stdout and "image 1, tile 0" in changed.stdout
+    assert "(pixel_values_local)" in changed.stderr
     assert "1 tile of 70x70 and 2 tiles of 45x45" in command("preview", "1.ppm", "-o", "sheet.png").stdout
     assert "pixel_values_local would be lost" in command("preprocess", *files, "-o", "out.npy").stderr

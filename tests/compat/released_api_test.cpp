@@ -234,7 +234,8 @@ TEST(Released, ResultsAreInitialisedByPositionAndByName) {
   for (const Difference& s :
        {Difference{1, 2, 3, 4, 5, 6, 7.F, 8.F},
         Difference{.index = 1, .image = 2, .tile = 3, .channel = 4, .y = 5, .x = 6, .actual = 7.F, .expected = 8.F}}) {
-    EXPECT_TRUE(std::tie(s.index, s.image, s.tile, s.channel, s.y, s.x, s.actual, s.expected) ==
+    const auto& [index, image, tile, channel, y, x, actual, expected] = s;
+    EXPECT_TRUE(std::tie(index, image, tile, channel, y, x, actual, expected) ==
                 std::tuple(1, 2, 3, 4, 5, 6, 7.F, 8.F));
   }
   for (const DecodeWarning& s :

@@ -141,7 +141,8 @@ TEST_F(Runtime, APreparedPlanBlendsAlphaIntoABufferForEachTensor) {
   actual.back() ^= std::byte{1};
   const Comparison found = compare_on_device(plan, uploaded(actual).span(), uploaded(expected).span(), nullptr);
   ASSERT_EQ(found.differing, 1);
-  EXPECT_EQ(std::tuple(found.first->tensor, found.first->image, found.first->x), std::tuple(1, 0, 30));
+  EXPECT_EQ(std::tuple(found.first->image, found.first->x), std::tuple(0, 30));
+  EXPECT_EQ(found.first->index, plan.output_bytes() / element_bytes(plan.dtype()) - 1);
 }
 
 TEST_F(Runtime, TheWorkspaceStopsGrowingWithTheBatch) {

@@ -230,7 +230,7 @@ TEST(Argus, RefusesBadSizesAndLengths) {
   const Samples bytes(12);
   const std::vector<float> floats(12);
   EXPECT_THAT([&] { preprocess_rgb8(bytes, 2, 3); },
-              refuses("the buffer has 12 samples, but 2x3 pixels with 3 each need 18"));
+              refuses("the buffer has 12 values, but 2x3 pixels with 3 each need 18"));
   EXPECT_THAT([&] { resize_lanczos_u8(bytes, 2, 2, 1, 1, 2); }, refuses("need 8"));
   EXPECT_THAT([&] { resize_lanczos_u8(bytes, 2, 2, 1, 1, 0); }, refuses("the channel count is 0"));
   EXPECT_THAT([&] { resize_lanczos(floats, 2, 2, 1, 1, 4); }, refuses("need 16"));
