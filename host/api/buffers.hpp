@@ -30,8 +30,8 @@ inline std::size_t component_count(Size size, int channels) {
 inline void check_length(std::size_t length, Size size, int channels) {
   const std::size_t needed = component_count(size, channels);
   if (length != needed)
-    refuse("the buffer has {} values, but {}x{} pixels with {} each need {}", length, size.width, size.height,
-           channels, needed);
+    refuse("the buffer has {} values, but {}x{} pixels with {} each need {}", length, size.width, size.height, channels,
+           needed);
 }
 
 /// `Element` is the plan's dtype.

@@ -265,8 +265,8 @@ TEST(Kopitiam, ResizeSquareBreaksTiesByTheProduct) {
 
 TEST(Kopitiam, RefusesBadSettingsAndLengths) {
   Rgb8 image = noise_rgb8({2, 2});
-  EXPECT_THAT([] { return Rgb8(2, 2, Samples(11)); }, refuses("has 11 samples"));
-  EXPECT_THAT([] { gray_to_rgb8(2, 2, Samples(5)); }, refuses("has 5 samples"));
+  EXPECT_THAT([] { return Rgb8(2, 2, Samples(11)); }, refuses("has 11 values"));
+  EXPECT_THAT([] { gray_to_rgb8(2, 2, Samples(5)); }, refuses("has 5 values"));
   EXPECT_THAT([&] { resize_square(image, 0); }, refuses("size is 0"));
   EXPECT_THAT([&] { preprocess(image, {.image_size = 100}); }, refuses("16 does not divide"));
   EXPECT_THAT([&] { preprocess(image, {.std = {1, 0, 1}}); }, refuses("the std of channel 1 is 0"));
