@@ -118,7 +118,8 @@ __device__ void emit(const EmitWork& work, const Encoding& encoding) {
         values[i] = encode<kDType, kFormula, kVector>(bytes, encoding, channel);
       }
       const auto store = [&](int copy) {
-        std::byte* first = advanced(work.base, channel * work.channel_stride + copy * work.copy_stride, kElementBytes);
+        std::byte* first =
+            work.base + std::int64_t{channel * work.channel_stride + copy * work.copy_stride} * kElementBytes;
 #pragma unroll
         for (int i = 0; i < kEmitRows; ++i) {
           auto* target = reinterpret_cast<Vector*>(advanced(first, offsets[i], kElementBytes));

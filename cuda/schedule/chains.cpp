@@ -146,7 +146,7 @@ bool is_small_enough(const ChainPlan& chain) {
     return std::min(axis.inner, end) * axis.inner_stride + axis.middle * axis.middle_stride +
            end / axis.inner / axis.middle * axis.outer_stride;
   };
-  const std::int64_t first = to.offset + 3 * to.channel_stride + to.copies * to.copy_stride;
+  const std::int64_t first = to.offset + 3 * std::abs(to.channel_stride) + to.copies * to.copy_stride;
   return first + reach(to.x, rect.x + rect.width) + reach(to.y, rect.y + rect.height) <= INT32_MAX;
 }
 

@@ -234,6 +234,14 @@ std::string Config::text(std::string_view key) const {
   return value;
 }
 
+std::vector<double> Config::numbers(std::string_view key) const {
+  const json value = layers_->find(key).value;
+  if (!value.is_array() || !std::all_of(value.begin(), value.end(), std::mem_fn(&json::is_number))) {
+    reject(key, "it must be a list of numbers");
+  }
+  return value;
+}
+
 std::array<double, 3> Config::channels(std::string_view key) const {
   json value = layers_->find(key).value;
   if (value.is_number()) value = {value, value, value};

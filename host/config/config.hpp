@@ -69,6 +69,7 @@ class Config {
   [[nodiscard]] int integer(std::string_view key, int least = 1, int most = kMaxSide) const;
   [[nodiscard]] double number(std::string_view key) const;
   [[nodiscard]] std::string text(std::string_view key) const;
+  [[nodiscard]] std::vector<double> numbers(std::string_view key) const;
   /// One number, or a list of three.
   [[nodiscard]] std::array<double, 3> channels(std::string_view key) const;
   /// A list of three bytes. As in transformers, one number is the red of a colour with no green or blue.
@@ -81,6 +82,10 @@ class Config {
   [[nodiscard]] std::vector<Size> extents(std::string_view key) const;
   /// `resample`.
   [[nodiscard]] Filter filter() const;
+
+  /// Whose bits are asked for. A class's Pillow and torchvision versions sometimes read their settings differently.
+  [[nodiscard]] Match match() const { return match_; }
+  void set_match(Match match) { match_ = match; }
 
   /// Sets the `Processor` class to assume if no file names one.
   void assume_processor(std::string_view name);
@@ -101,6 +106,7 @@ class Config {
  private:
   struct Layers;
   std::unique_ptr<Layers> layers_;
+  Match match_ = Match::pillow13;
 };
 
 }  // namespace tilefeed::detail

@@ -21,8 +21,8 @@ std::string quoted(const auto& items, auto name_of) {
 std::string class_table() {
   std::vector<std::string> rows;
   for (const ModelSpec& spec : model_specs()) {
-    rows.push_back(fmt::format("| {} | {} | {} | {} |\n", quoted(spec.classes, std::identity{}),
-                               quoted(spec.presets, &PresetSpec::name), spec.summary,
+    rows.push_back(fmt::format("| {}{} | {} | {} | {} |\n", quoted(spec.classes, std::identity{}),
+                               spec.only_torchvision ? " †" : "", quoted(spec.presets, &PresetSpec::name), spec.summary,
                                quoted(spec.stock.outputs, &Output::name)));
   }
   std::ranges::sort(rows);

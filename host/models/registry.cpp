@@ -133,8 +133,9 @@ RecipeData read_recipe(Config& config, Match match) {
   config.impose(fmt::format(R"({{"image_processor_type": "{}ImageProcessor"}})", name));
   for (const std::string_view defaults : spec->defaults) config.set_defaults(defaults);
   config.set_defaults(kCommonDefaults);
+  config.set_match(spec->only_torchvision ? Match::torchvision : match);
   RecipeData recipe = spec->read(config);
-  recipe.match = match;
+  recipe.match = config.match();
   recipe.normalization = read_normalization(config);
   recipe.normalizes = config.flag("do_normalize");
   recipe.settings = config.effective();

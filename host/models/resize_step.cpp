@@ -6,7 +6,6 @@
 #include "base/error.hpp"
 
 namespace tilefeed::detail {
-namespace {
 
 Size truncated(double width, double height) {
   if (std::max(width, height) >= kMaxSide + 1) {
@@ -16,7 +15,6 @@ Size truncated(double width, double height) {
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
-/// The short side becomes `shortest`, or less if the long one would pass `longest`, which is 0 for no limit.
 Size with_edges(Size source, int shortest, int longest) {
   const double short_side = std::min(source.width, source.height);
   const double long_side = std::max(source.width, source.height);
@@ -27,8 +25,6 @@ Size with_edges(Size source, int shortest, int longest) {
   const double new_long = exact * long_side / short_side;
   return source.width < source.height ? truncated(new_short, new_long) : truncated(new_long, new_short);
 }
-
-}  // namespace
 
 ResizeStep::ResizeStep(const Config& config, BareSize bare) {
   if (!config.flag("do_resize")) return;

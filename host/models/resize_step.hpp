@@ -6,6 +6,14 @@
 
 namespace tilefeed::detail {
 
+/// Rounds each side towards zero, as Python's `int` does.
+/// @throws std::invalid_argument if a side is above kMaxSide.
+Size truncated(double width, double height);
+
+/// transformers' `get_size_with_aspect_ratio`. The short side becomes `shortest`, or less if the long one would pass
+/// `longest`, which is 0 for no limit.
+Size with_edges(Size source, int shortest, int longest);
+
 class ResizeStep {
  public:
   ResizeStep(const Config& config, BareSize bare);
@@ -17,10 +25,9 @@ class ResizeStep {
   [[nodiscard]] Canvas of(Size source, Match match) const {
     return resized_source(source, target(source), filter_, match);
   }
-
- private:
   [[nodiscard]] Size target(Size source) const;
 
+ private:
   SizeDict size_;  ///< Empty if the step is off.
   Filter filter_ = Filter::bilinear;
 };

@@ -33,7 +33,7 @@ enum class Form {
   tiles_by_sample,    ///< A list with a list of tiles for each sample.
   numbers,            ///< Nested lists of Python's numbers.
   tuples,             ///< A list with a tuple of numbers for each image.
-  numbers_by_sample,  ///< A list with a list of numbers for each sample. `return_tensors` leaves it as it is.
+  numbers_by_sample,  ///< A list with a list of numbers for each sample.
 };
 
 /// One key of the stock class's result. It is left out if the plan has no tensor or side output of that name.
@@ -42,6 +42,7 @@ struct Output {
   Form form = Form::array;
   std::optional<Form> unpadded_form{};  ///< If it differs when the batch is not padded.
   std::string_view only_if{};           ///< A setting that must be on.
+  bool stays_a_list = false;            ///< `return_tensors` leaves it as it is.
 };
 
 /// When the stock class pads its batch, which is what `PlanOptions::padded` reproduces.
@@ -56,12 +57,13 @@ enum class Pads {
 struct StockClass {
   std::vector<Output> outputs{{"pixel_values", Form::tiles}};  ///< In the order of its keys.
   Pads pads = Pads::never;
-  bool crops = false;       ///< It has the step that `do_center_crop` asks for.
   bool keeps_bytes = true;  ///< Pixels that are neither rescaled nor normalised stay uint8.
   /// Its tiles of padding are float32, so a batch of bytes that has any becomes float32.
   bool pads_with_floats = false;
   /// Settings that change the pixels only through the model's `Processor`, and that the class alone ignores.
   std::vector<std::string_view> processor_settings{};
+  /// Settings that ask for more than pixels, such as OCR. While one is on, the stock class makes the other outputs.
+  std::vector<std::string_view> left_to_stock{};
 };
 
 struct ModelSpec {
@@ -75,10 +77,14 @@ struct ModelSpec {
   std::vector<PresetSpec> presets{};
   /// Reads the settings of the geometry. The registry then adds the match, the normalisation and `settings`.
   RecipeData (*read)(Config& config) = nullptr;
+  /// transformers has no Pillow version of the class, so every match gives torchvision's bits.
+  bool only_torchvision = false;
   StockClass stock{};
 };
 
 inline constexpr std::string_view kHalfStatistics = R"({"image_mean": 0.5, "image_std": 0.5})";
+inline constexpr std::string_view kImageNetStatistics =
+    R"({"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]})";
 inline constexpr std::string_view kClipStatistics =
     R"({"image_mean": [0.48145466, 0.4578275, 0.40821073], "image_std": [0.26862954, 0.26130258, 0.27577711]})";
 

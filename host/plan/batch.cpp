@@ -148,11 +148,7 @@ Shape pad_to_largest_tile(std::span<Part> parts, const TileOrder& order) {
   for (const Part& part : parts) {
     largest = {std::max(largest.width, part.tile().width), std::max(largest.height, part.tile().height)};
   }
-  for (const Part& part : parts) {
-    if (part.tile() == largest) continue;
-    part.geometry->tile = largest;
-    for (Grid& grid : part.geometry->grids) grid.fill = Content::zero;
-  }
+  for (const Part& part : parts) pad_with_zeros(*part.geometry, largest);
   return shape_of_tiles({count_tiles(parts)}, parts, order);
 }
 
@@ -238,6 +234,7 @@ void plan_tensor(PlanData& plan, const TensorRule& rule, const TileOrder& order,
   tensor.shape =
       options.padded ? pad(parts, rule.batching, order, options) : packed_shape(parts, order, rule.batching.ragged);
   if (options.padded) check_output_size(parts, order, options.dtype);
+  if (rule.reshape && options.layout == Layout::native) rule.reshape(tensor.shape, plan);
 
   std::map<std::tuple<const Geometry*, std::int64_t, std::int64_t>, std::shared_ptr<const ImageProgram>> programs;
   std::int64_t tiles = 0;
@@ -274,10 +271,12 @@ Plan plan_batch(const Recipe& recipe, std::span<const Size> sizes, const std::op
   const RecipeData& rules = recipe.data();
   PlanData plan{.recipe = recipe,
                 .padded = options.padded,
+                .images_per_sample = options.images_per_sample,
                 .workload = {.dtype = options.dtype,
                              .channels = order.value_or(rules.tensors.front().order).channels,
                              .blend = rules.match == Match::torchvision ? Alpha::blend_float32 : Alpha::blend,
                              .sources = {sizes.begin(), sizes.end()}}};
+  if (plan.images_per_sample.empty()) plan.images_per_sample.assign(sizes.size(), 1);
   for (const TensorRule& rule : rules.tensors) plan_tensor(plan, rule, order.value_or(rule.order), options);
   if (plan.tensors.size() > 1) std::ranges::stable_sort(plan.workload.work, {}, &Work::source);
   return Plan(std::move(plan));

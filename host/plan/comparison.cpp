@@ -14,6 +14,11 @@ namespace tilefeed {
 namespace detail {
 namespace {
 
+/// Where the channel that comes first in memory starts.
+std::int64_t lowest_offset(const Destination& to, int channels) {
+  return to.offset + std::min<std::int64_t>(to.channel_stride, 0) * (channels - 1);
+}
+
 /// Inverts a destination. Its strides nest, so taking the largest first leaves each digit as a quotient.
 bool locate(const Placement& placement, int channels, std::int64_t index, Difference& found) {
   const Destination& to = placement.destination;
@@ -28,7 +33,8 @@ bool locate(const Placement& placement, int channels, std::int64_t index, Differ
   std::int64_t x = 0;
   std::int64_t y = 0;
   const Rect& rect = placement.rect;
-  std::vector<Digit> digits{{to.channel_stride, channels, &channel, 1}, {to.copy_stride, to.copies, &copy, 1}};
+  std::vector<Digit> digits{{std::abs(to.channel_stride), channels, &channel, 1},
+                            {to.copy_stride, to.copies, &copy, 1}};
   for (const auto& [axis, sum, end] :
        {std::tuple{to.x, &x, rect.x + rect.width}, std::tuple{to.y, &y, rect.y + rect.height}}) {
     const std::int64_t period = std::int64_t{axis.inner} * axis.middle;
@@ -37,7 +43,7 @@ bool locate(const Placement& placement, int channels, std::int64_t index, Differ
     digits.push_back({axis.outer_stride, ceil_div<std::int64_t>(end, period), sum, period});
   }
   std::sort(digits.begin(), digits.end(), [](const Digit& a, const Digit& b) { return a.stride > b.stride; });
-  std::int64_t rest = index - to.offset;
+  std::int64_t rest = index - lowest_offset(to, channels);
   if (rest < 0) return false;
   for (const Digit& digit : digits) {
     if (digit.stride == 0) continue;
@@ -46,7 +52,7 @@ bool locate(const Placement& placement, int channels, std::int64_t index, Differ
     rest -= value * digit.stride;
   }
   if (rest != 0 || x < rect.x || x >= rect.x + rect.width || y < rect.y || y >= rect.y + rect.height) return false;
-  found.channel = static_cast<int>(channel);
+  found.channel = static_cast<int>(channel);  // As the output orders them.
   found.x = static_cast<int>(x);
   found.y = static_cast<int>(y);
   return true;
@@ -80,7 +86,7 @@ Difference describe_difference(const PlanData& plan, std::int64_t index, std::ui
     if (!locate(placement, workload.channels, within, found)) continue;
     const std::int64_t tile =
         std::int64_t{image.tile.width} * image.tile.height * workload.channels * placement.destination.copies;
-    const std::int64_t padding_before = placements.front().destination.offset;
+    const std::int64_t padding_before = lowest_offset(placements.front().destination, workload.channels);
     found.tile = image.tile_offset + within / tile - padding_before / tile;
     found.x %= image.tile.width;
     found.y %= image.tile.height;

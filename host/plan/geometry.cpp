@@ -77,6 +77,26 @@ Geometry one_tile(const Canvas& canvas, std::int64_t tokens) {
   return {.canvases = {canvas}, .grids = {Grid{}}, .tile = canvas.size, .resized = canvas.size, .tokens = tokens};
 }
 
+Geometry one_tile_on(const Canvas& canvas, Size tile, int x, int y, std::array<int, 3> colour) {
+  return {.canvases = {canvas}, .grids = {{.x = x, .y = y, .colour = colour}}, .tile = tile, .resized = canvas.size};
+}
+
+void pad_with_zeros(Geometry& geometry, Size tile, int x, int y) {
+  const Size old = geometry.tile;
+  if (x + old.width > tile.width || y + old.height > tile.height) {
+    refuse("it becomes {}x{}, which is too large to be padded to {}x{}", old.width, old.height, tile.width,
+           tile.height);
+  }
+  if (old == tile) return;
+  for (Grid& grid : geometry.grids) {
+    const Rect kept = grid.unpadded.value_or(Rect{0, 0, old.width, old.height});
+    grid.unpadded = {kept.x + x, kept.y + y, kept.width, kept.height};
+    grid.x += x;
+    grid.y += y;
+  }
+  geometry.tile = tile;
+}
+
 std::int64_t squares_in(Size size, int side) {
   return side == 0 ? 0 : std::int64_t{size.width / side} * (size.height / side);
 }

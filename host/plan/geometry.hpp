@@ -16,8 +16,9 @@ struct Grid {
   int rows = 1;
   int x = 0;  ///< Where the canvas starts in the grid.
   int y = 0;
-  Content fill = Content::colour;
   std::array<int, 3> colour{};
+  /// If set, the colour fills only this part of the grid, and the rest is padding of 0.0.
+  std::optional<Rect> unpadded{};
 };
 
 struct Geometry {
@@ -49,6 +50,14 @@ void crop(Canvas& canvas, Rect window);
 
 /// An image that is one tile.
 Geometry one_tile(const Canvas& canvas, std::int64_t tokens = 0);
+
+/// An image that is one tile, with `canvas` at (x, y) and `colour` around it.
+Geometry one_tile_on(const Canvas& canvas, Size tile, int x, int y, std::array<int, 3> colour = {});
+
+/// Enlarges the tiles to `tile` with 0.0, which is added after normalising. The old tile's corner moves to (x, y).
+/// Each grid must be one tile.
+/// @throws std::invalid_argument if the old tile does not fit.
+void pad_with_zeros(Geometry& geometry, Size tile, int x = 0, int y = 0);
 
 /// How many whole squares of `side` fit in `size`; 0 if `side` is 0, which stands for a side that is not known.
 std::int64_t squares_in(Size size, int side);

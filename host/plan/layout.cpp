@@ -18,6 +18,15 @@ Destination grid_destination(Size tile, int cols, const TileOrder& order) {
                  .x = {.inner = patch.width, .inner_stride = pixel},
                  .y = {.inner = patch.height, .inner_stride = pixel * patch.width}};
 
+  if (order.copies_first && order.copies > 1) {
+    to.channel_stride = order.interleaved ? 1 : plane;
+    to.copy_stride = plane * order.channels;
+  }
+  if (order.reversed) {
+    to.offset = to.channel_stride * (order.channels - 1);
+    to.channel_stride = -to.channel_stride;
+  }
+
   // Patches lie in blocks, and blocks in a grid. A block is a tile, unless the order merges patches.
   const Size block = order.merge > 1 ? Size{patch.width * order.merge, patch.height * order.merge} : tile;
   if (order.patch != 0) {
@@ -31,12 +40,17 @@ Destination grid_destination(Size tile, int cols, const TileOrder& order) {
   return to;
 }
 
-/// The parts of `outer` above, below, left and right of `inner`. Some may be empty.
-std::array<Rect, 4> around(Size outer, Rect inner) {
+/// Appends `fill` for each part of `outer` that is above, below, left or right of `inner`.
+void place_around(std::vector<Placement>& placements, Placement fill, Rect outer, Rect inner) {
   const int right = inner.x + inner.width;
   const int bottom = inner.y + inner.height;
-  return {Rect{0, 0, outer.width, inner.y}, Rect{0, bottom, outer.width, outer.height - bottom},
-          Rect{0, inner.y, inner.x, inner.height}, Rect{right, inner.y, outer.width - right, inner.height}};
+  for (const Rect& rect : {Rect{outer.x, outer.y, outer.width, inner.y - outer.y},
+                           Rect{outer.x, bottom, outer.width, outer.y + outer.height - bottom},
+                           Rect{outer.x, inner.y, inner.x - outer.x, inner.height},
+                           Rect{right, inner.y, outer.x + outer.width - right, inner.height}}) {
+    fill.rect = rect;
+    if (rect.width > 0 && rect.height > 0) placements.push_back(fill);
+  }
 }
 
 }  // namespace
@@ -62,15 +76,16 @@ void place_grids(std::vector<Placement>& placements, const Geometry& geometry, c
   const Size tile = geometry.tile;
   for (const Grid& grid : geometry.grids) {
     Destination destination = grid_destination(tile, grid.cols, order);
-    destination.offset = offset;
+    destination.offset += offset;
     offset += tile_elements(tile, order) * grid.cols * grid.rows;
 
     const Size size = geometry.canvases[grid.canvas].size;
     const Rect covered{grid.x, grid.y, size.width, size.height};
     placements.push_back({.canvas = grid.canvas, .rect = covered, .destination = destination});
-    for (const Rect& rect : around({tile.width * grid.cols, tile.height * grid.rows}, covered)) {
-      if (rect.width > 0 && rect.height > 0) placements.push_back({grid.fill, 0, grid.colour, rect, destination});
-    }
+    const Rect all{0, 0, tile.width * grid.cols, tile.height * grid.rows};
+    const Rect unpadded = grid.unpadded.value_or(all);
+    place_around(placements, {Content::colour, 0, grid.colour, {}, destination}, unpadded, covered);
+    place_around(placements, {Content::zero, 0, {}, {}, destination}, all, unpadded);
   }
 }
 
@@ -79,7 +94,7 @@ void place_zeros(std::vector<Placement>& placements, Size tile, std::int64_t cou
   const std::int64_t most = std::max(kMaxSide / tile.height, 1);  // No placement is taller than an image can be.
   for (std::int64_t done = 0; done < count; done += most) {
     Destination destination = grid_destination(tile, 1, order);
-    destination.offset = offset + done * tile_elements(tile, order);
+    destination.offset += offset + done * tile_elements(tile, order);
     const int height = static_cast<int>(std::min(most, count - done)) * tile.height;
     placements.push_back({.content = Content::zero, .rect = {0, 0, tile.width, height}, .destination = destination});
   }

@@ -20,10 +20,12 @@ inline constexpr int kMaxMerge = 256;
 /// How the elements of one tile are ordered.
 struct TileOrder {
   int channels = 3;
-  int patch = 0;             ///< 0 for no patches.
-  bool interleaved = false;  ///< The channel comes last, in the tile or in each patch.
-  int merge = 1;             ///< Patches come in blocks of merge x merge. Not with a grid of tiles.
-  int copies = 1;            ///< Each channel of a patch stands this many times in its row. Not with `interleaved`.
+  int patch = 0;              ///< 0 for no patches.
+  bool interleaved = false;   ///< The channel comes last, in the tile or in each patch.
+  int merge = 1;              ///< Patches come in blocks of merge x merge. Not with a grid of tiles.
+  int copies = 1;             ///< Each channel of a patch stands this many times in its row. Not with `interleaved`.
+  bool copies_first = false;  ///< The copies are of the whole patch, so the order is copy, channel, pixel.
+  bool reversed = false;      ///< Blue comes first. Red still has the first mean and std.
 };
 
 /// How a processor makes one tensor of its images, which is what `PlanOptions::padded` asks for. It pads with 0.0.
@@ -50,6 +52,8 @@ struct Batching {
   bool ragged = false;  ///< The tile's size follows the image's, so packed patch rows have no dimension for tiles.
 };
 
+struct PlanData;
+
 /// How images become one of a model's tensors of pixels.
 struct TensorRule {
   std::string name = "pixel_values";
@@ -57,12 +61,13 @@ struct TensorRule {
   std::function<Geometry(Size source, Match match)> geometry;
   TileOrder order{};  ///< For `Layout::native`.
   Batching batching{};
+  /// Regroups the dimensions of `Layout::native` as the stock processor does, without moving an element. Of `plan`,
+  /// only `padded`, `images_per_sample` and `workload.sources` are filled in by then.
+  std::function<void(std::vector<std::int64_t>& shape, const PlanData& plan)> reshape{};
   /// As the config states it. Nothing means the recipe's.
   std::optional<Normalization> normalization{};
   std::array<std::shared_ptr<const Values>, 4> values{};  ///< By DType. Recipe's constructor fills it.
 };
-
-struct PlanData;
 
 struct RecipeData {
   /// `ImageInfo`, with its count of tokens, comes from the first.
@@ -79,6 +84,7 @@ struct RecipeData {
 struct PlanData {
   Recipe recipe;
   bool padded = false;
+  std::vector<int> images_per_sample{};  ///< Each image is a sample, unless the options say otherwise.
   std::vector<ImageInfo> images;
   std::vector<TensorInfo> tensors;  ///< One for each of the workload's buffers.
   Workload workload;

@@ -68,7 +68,7 @@ struct AxisStrides {
 };
 
 /// Component (channel, y, x) goes to the element `offset + channel * channel_stride + y.offset(y) + x.offset(x)` of its
-/// image's output, and to `copies - 1` more, `copy_stride` apart.
+/// image's output, and to `copies - 1` more, `copy_stride` apart. Only `channel_stride` can be negative, as for BGR.
 struct Destination {
   std::int64_t offset = 0;
   std::int64_t channel_stride = 0;

@@ -1,3 +1,4 @@
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -15,6 +16,12 @@ nb::tuple as_tuple(Size size) { return nb::make_tuple(size.width, size.height); 
 nb::list list_presets() {
   nb::list result;
   for (const Preset& preset : presets()) result.append(nb::make_tuple(preset.name, preset.models));
+  return result;
+}
+
+nb::list list_tensor_names(const Recipe& recipe) {
+  nb::list result;
+  for (const detail::TensorRule& tensor : recipe.data().tensors) result.append(tensor.name);
   return result;
 }
 
@@ -51,11 +58,18 @@ nb::list list_parts(const Plan& plan, std::size_t tensor) {
   return result;
 }
 
+/// An array that takes over the memory, since a mask can have millions of values.
+auto as_array(std::vector<std::int64_t> values) {
+  auto* kept = new std::vector(std::move(values));
+  const nb::capsule owner(kept, [](void* each) noexcept { delete static_cast<std::vector<std::int64_t>*>(each); });
+  return nb::ndarray<nb::numpy, std::int64_t>(kept->data(), {kept->size()}, owner);
+}
+
 nb::list list_side_outputs(const Plan& plan) {
   nb::list result;
-  for (const SideOutput& side : plan.side_outputs()) {
+  for (SideOutput& side : plan.side_outputs()) {
     const char* dtype = side.type == SideType::i64 ? "int64" : side.type == SideType::i32 ? "int32" : "bool";
-    result.append(nb::make_tuple(side.name, side.shape, side.values, dtype, side.repeat));
+    result.append(nb::make_tuple(side.name, side.shape, as_array(std::move(side.values)), dtype, side.repeat));
   }
   return result;
 }
@@ -77,9 +91,10 @@ void bind_plans(nb::module_& module) {
       .value("chw", Layout::chw)
       .value("patches", Layout::patches);
 
-  nb::class_<Recipe>(module, "Recipe").def("settings", &Recipe::settings).def("tensor_count", [](const Recipe& recipe) {
-    return recipe.data().tensors.size();
-  });
+  nb::class_<Recipe>(module, "Recipe")
+      .def("settings", &Recipe::settings)
+      .def("match", [](const Recipe& recipe) { return recipe.data().match; })
+      .def("tensor_names", list_tensor_names);
   module.def("presets", list_presets);
   module.def(
       "recipe_from_config",

@@ -28,15 +28,19 @@ void bind_specs(nb::module_& module) {
       .def_ro("name", &Output::name)
       .def_ro("form", &Output::form)
       .def_ro("unpadded_form", &Output::unpadded_form)
-      .def_ro("only_if", &Output::only_if);
+      .def_ro("only_if", &Output::only_if)
+      .def_ro("stays_a_list", &Output::stays_a_list);
   nb::class_<StockClass>(module, "StockClass")
       .def_ro("outputs", &StockClass::outputs)
       .def_ro("pads", &StockClass::pads)
-      .def_ro("crops", &StockClass::crops)
       .def_ro("keeps_bytes", &StockClass::keeps_bytes)
       .def_ro("pads_with_floats", &StockClass::pads_with_floats)
-      .def_ro("processor_settings", &StockClass::processor_settings);
-  nb::class_<ModelSpec>(module, "ModelSpec").def_ro("classes", &ModelSpec::classes).def_ro("stock", &ModelSpec::stock);
+      .def_ro("processor_settings", &StockClass::processor_settings)
+      .def_ro("left_to_stock", &StockClass::left_to_stock);
+  nb::class_<ModelSpec>(module, "ModelSpec")
+      .def_ro("classes", &ModelSpec::classes)
+      .def_ro("only_torchvision", &ModelSpec::only_torchvision)
+      .def_ro("stock", &ModelSpec::stock);
   module.def("spec_of_class", spec_of_class, nb::rv_policy::reference);
 }
 

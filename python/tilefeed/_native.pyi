@@ -36,14 +36,15 @@ class Layout(enum.Enum):
 @final
 class Recipe:
     def settings(self) -> str: ...
-    def tensor_count(self) -> int: ...
+    def match(self) -> Match: ...
+    def tensor_names(self) -> list[str]: ...
 
 @final
 class Plan:
     def tensors(self) -> list[tuple[str, list[int], int]]: ...
     def parts(self, tensor: int, /) -> list[tuple[Any, ...]]: ...
     def images(self) -> list[tuple[Any, ...]]: ...
-    def side_outputs(self) -> list[tuple[str, list[int], list[int], str, int]]: ...
+    def side_outputs(self) -> list[tuple[str, list[int], NDArray[np.int64], str, int]]: ...
 
 def presets() -> list[tuple[str, str]]: ...
 def recipe_from_config(model: str, overrides: str, match: Match, /) -> Recipe: ...
@@ -82,19 +83,21 @@ class Output:
     form: Form
     unpadded_form: Form | None
     only_if: str
+    stays_a_list: bool
 
 @final
 class StockClass:
     outputs: list[Output]
     pads: Pads
-    crops: bool
     keeps_bytes: bool
     pads_with_floats: bool
     processor_settings: list[str]
+    left_to_stock: list[str]
 
 @final
 class ModelSpec:
     classes: list[str]
+    only_torchvision: bool
     stock: StockClass
 
 def spec_of_class(name: str, /) -> ModelSpec | None: ...

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ._prepared import PreparedPlan
 
 _MOST_CACHED_IMAGES = 64
+_MOST_CACHED_SIDE_VALUES = 1 << 14
 
 
 class ImageInfo(NamedTuple):
@@ -64,12 +65,13 @@ class _Side(NamedTuple):
     """A side output. Each of its values stands for `repeat` elements."""
 
     shape: list[int]
-    values: list[int]
+    values: NDArray[np.int64]
     dtype: str
     repeat: int
 
     def array(self) -> NDArray[Any]:
-        array = np.array(self.values, self.dtype)
+        """The caller may change it, so values that a plan keeps are copied."""
+        array = self.values.astype(self.dtype, copy=self.values.size <= _MOST_CACHED_SIDE_VALUES)
         if self.repeat == 1:
             return array.reshape(self.shape)
         return np.broadcast_to(array.reshape(*self.shape[:-2], 1, 1), self.shape)
@@ -90,6 +92,7 @@ class Plan:
         self._arguments = recipe, sizes, dtype, layout, padded, images_per_sample
         self._recipe = recipe
         self._dtype = dtype
+        self._kept_sides: dict[str, _Side] | None = None
         native_layout = _native.Layout[one_of("layout", layout, _native.Layout.__members__)]
         self._handle = _native.make_plan(
             recipe._handle, sizes, _native.DType[dtype], native_layout, bool(padded), images_per_sample
@@ -137,11 +140,16 @@ class Plan:
 
         A mask of pixels has one value for each tile, so it is a read-only view that repeats those.
         """
-        return {name: side.array() for name, side in self._sides.items()}
+        return {name: side.array() for name, side in self._sides().items()}
 
-    @functools.cached_property
     def _sides(self) -> dict[str, _Side]:
-        return {side[0]: _Side(*side[1:]) for side in self._handle.side_outputs()}
+        """Plans are cached, so they keep only small side outputs, and make a large one anew for each caller."""
+        if self._kept_sides is not None:
+            return self._kept_sides
+        sides = {side[0]: _Side(*side[1:]) for side in self._handle.side_outputs()}
+        if all(side.values.size <= _MOST_CACHED_SIDE_VALUES for side in sides.values()):
+            self._kept_sides = sides
+        return sides
 
     def prepare(self, device: object = "cuda") -> "PreparedPlan":
         """Puts the plan's tables on a device, for calls that a CUDA graph can capture and `torch.compile` can trace."""

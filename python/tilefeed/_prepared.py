@@ -26,7 +26,7 @@ class PreparedPlan:
         self._plan = plan
         self._gpu = gpu
         self._device = device_name(gpu)
-        self._has_several_tensors = plan._recipe._handle.tensor_count() > 1
+        self._has_several_tensors = len(plan._recipe._handle.tensor_names()) > 1
         self._text = plan_as_text(plan)
         if gpu is not None:
             device = _gpus.get(gpu)

@@ -43,6 +43,7 @@ class Recipe:
             preprocessor_config.json, another `Recipe`, or one of transformers' processors.
         overrides: Settings that win over the model's, such as `{"max_pixels": 200_000}`.
         match: Whose bits to reproduce. By default those of the installed Pillow, or of the recipe that is given.
+            A class that transformers has only for torchvision always matches that.
 
     Raises:
         ValueError: The processor or a setting is not supported.
@@ -61,8 +62,10 @@ class Recipe:
             model = model.settings
         elif isinstance(model, str) and _hub.is_id(model):
             model = _hub.download(model)
-        self._match = checked_match(match)
-        options = json.dumps({} if overrides is None else overrides, default=_plain), _native.Match[self._match]
+        options = (
+            json.dumps({} if overrides is None else overrides, default=_plain),
+            _native.Match[checked_match(match)],
+        )
         if isinstance(model, Mapping):
             self._handle = _native.recipe_from_json(json.dumps(model, default=_plain), *options)
         elif isinstance(model, str):
@@ -73,6 +76,7 @@ class Recipe:
             self._handle = _native.recipe_from_config(f"./{path}" if path in _PRESETS else path, *options)
         else:
             raise TypeError(f"model is a {type(model).__name__}; it must be a name, a path, a mapping or a processor")
+        self._match = cast("Match", self._handle.match().name)
         self._identity = self._handle.settings(), self._match
         self._alpha = _native.Alpha.blend_float32 if self._match == "torchvision" else _native.Alpha.blend
 

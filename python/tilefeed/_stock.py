@@ -42,6 +42,16 @@ def family_of(stock: Any) -> str:
     return family_named(kind.__name__)
 
 
+def spec_of(family: str) -> _native.ModelSpec:
+    spec = _native.spec_of_class(f"{family}ImageProcessor")
+    assert spec is not None, "a family's name comes from its spec"
+    return spec
+
+
+def only_torchvision(family: str) -> bool:
+    return spec_of(family).only_torchvision
+
+
 def config_of(processor: Any) -> dict[str, Any]:
     """What `save_pretrained` would write."""
     stock = image_processor_of(processor)
@@ -57,6 +67,8 @@ def default_match(stock: Any) -> Match:
     if hasattr(stock, "_family"):
         match: Match = stock._options.match
         return match
+    if only_torchvision(family_of(stock)):
+        return "torchvision"
     if getattr(stock, "backend", None) == "torchvision":
         warn_of_torchvision()
     return installed_match()

@@ -9,12 +9,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
+import numpy as np
 import transformers
 from transformers import BaseImageProcessor
 from transformers.image_processing_base import BatchFeature
 
 from ._hf.call import Call, Options, checked_device
-from ._hf.classes import stock_class
+from ._hf.classes import further_inputs, stock_class
 from ._hf.loading import Loaded, load
 from ._hf.settings import check_arguments
 from ._options import Match
@@ -24,6 +25,7 @@ from ._stock import family_of
 
 _HUB_ARGUMENTS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 _OPTIONS = ("device", "dtype", "match", "threads")
+_ANY_IMAGE = np.zeros((2, 2, 3), np.uint8)
 _NO_HOOK = (
     f"transformers {transformers.__version__} does not call _preprocess_image_like_inputs, which "
     "tilefeed.ImageProcessor depends on; upgrade tilefeed, or use tilefeed.preprocess"
@@ -114,29 +116,45 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
         """What a call with no arguments runs, for `tilefeed.plan` and `tilefeed.preprocess`."""
         return Call(self, {}, self._merged_settings({})).recipe
 
-    def preprocess(self, images: Any, **kwargs: Any) -> BatchFeature:
-        """Takes the stock processor's arguments. One that cannot be honoured is an error."""
+    def preprocess(self, images: Any, *further: Any, **kwargs: Any) -> BatchFeature:
+        """Takes the stock processor's arguments. One that cannot be honoured is an error.
+
+        Annotations, label maps and OCR are left to the stock class, which makes a call with them as slow as its own.
+        """
+        named = _take(kwargs, further_inputs(self._family))
         call = getattr(self, "_latest_call", None)
         if call is None or not call.serves(self, kwargs):
             call = self._latest_call = Call(self, kwargs, self._merged_settings(kwargs))
-        images = self._prepare_images_structure(images)
-        if not any(map(_has_pixels, images)):
+        needs_stock = call.needs_stock or any(each is not None for each in (*further, *named.values()))
+        structured = [] if images is None and needs_stock else self._prepare_images_structure(images)
+        if not any(map(_has_pixels, structured)):
             # With no pixels to make, some classes raise and others give empty lists.
-            return self._preprocess(images, **call.settings)
-        return call.run(self, images)
+            return self._run_stock(images, further, named | kwargs)
+        ours = call.run(self, structured)
+        if not needs_stock:
+            return ours
+        outputs = self._run_stock(images, further, named | kwargs)
+        outputs.update({name: ours[name] for name in call.pixel_names if name in ours})
+        return outputs
+
+    def _run_stock(self, images: Any, further: tuple[Any, ...], arguments: dict[str, Any]) -> BatchFeature:
+        stock = object.__new__(stock_class(self._family))
+        vars(stock).update(vars(self), device=None)
+        return stock.preprocess(images, *further, **arguments | {"device": None})
 
     def _merged_settings(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Lets the stock class merge the arguments with its attributes and check them, by calling it on no image."""
+        """Lets the stock class merge the arguments with its attributes and check them, in a call that the hook ends."""
         check_arguments(self._family, arguments)
         if not hasattr(super(), "_preprocess_image_like_inputs"):
             raise RuntimeError(_NO_HOOK)
         try:
-            super().preprocess([], **arguments)
+            super().preprocess([_ANY_IMAGE], **arguments)
         except _Merged as merged:
-            return merged.settings
+            known = self.valid_kwargs.__annotations__
+            return {name: value for name, value in merged.settings.items() if name in known}
         raise RuntimeError(_NO_HOOK)
 
-    def _preprocess_image_like_inputs(self, images: Any, **settings: Any) -> NoReturn:
+    def _preprocess_image_like_inputs(self, images: Any, *further: Any, **settings: Any) -> NoReturn:
         """transformers calls this private hook once it has the settings, and before it touches an image."""
         raise _Merged(settings)
 

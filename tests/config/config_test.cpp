@@ -66,7 +66,7 @@ TEST(Config, NamesWhatItRefuses) {
       {R"("image_std": [1, 0, 1])", "image_std is [1,0,1]"},
       {R"("rescale_factor": null)", "rescale_factor is null"},
       {R"("do_center_crop": true)", "crop_size is missing"},
-      {R"("do_pad": true, "pad_size": 300)", "pad_size is 300"},
+      {R"("do_pad": true, "pad_size": -3)", "pad_size is -3"},
       {R"("size": 224,)", "not valid JSON in UTF-8: parse error at line 1"},
       {R"("notes": )" + std::string(100000, '[') + std::string(100000, ']'), "nested more than 64 deep"}};
   for (const auto& each : cases) EXPECT_THAT([&] { vit(each.first); }, refuses(each.second));

@@ -13,8 +13,10 @@ A file in cases/ describes one model:
                   unless the Processor writes its own
     variants      named overrides of the config
     presets       for each preset, the variant that it must equal
+    flat          true if the class takes a list of images, and no list of samples
     side_outputs  the integer outputs that the geometry table holds; a case records all that the processor gives
-    geometry      how many sizes to tabulate for each variant
+    geometry      how many sizes to tabulate for each variant; {} for a class that has no Pillow version, whose
+                  cases also need "matches": ["torchvision"]
     ties          more sizes for every table
     cases         named inputs: a "size", or "sizes" with perhaps "samples" (images in each), and whatever differs
                   from CASE_DEFAULTS

@@ -30,6 +30,7 @@ class Reference:
     def __init__(self, model: Json, variant: str, backend: str) -> None:
         config = copy.deepcopy(model["config"])
         self.overrides: Json = copy.deepcopy(model["variants"][variant])
+        self.is_flat: bool = model.get("flat", False)
         self.prompt: Json | None = model.get("prompt")
         settings = config.get("image_processor", config) | self.overrides
         name = settings.get("image_processor_type") or settings["feature_extractor_type"]
@@ -50,7 +51,7 @@ class Reference:
         remaining = iter(images)
         nested = [list(itertools.islice(remaining, count)) for count in samples or [1] * len(images)]
         if not self.prompt:
-            return dict(self.image_processor(nested, **forced)), None
+            return dict(self.image_processor(list(images) if self.is_flat else nested, **forced)), None
 
         outputs: Json = {}
         preprocess = self.image_processor.preprocess

@@ -70,8 +70,8 @@ std::vector<ModelSpec> granite_docling_specs() {
            .read = read,
            .stock = {.outputs = {{"pixel_values"},
                                  {"pixel_attention_mask"},
-                                 {"rows", Form::numbers_by_sample},
-                                 {"cols", Form::numbers_by_sample}},
+                                 {.name = "rows", .form = Form::numbers_by_sample, .stays_a_list = true},
+                                 {.name = "cols", .form = Form::numbers_by_sample, .stays_a_list = true}},
                      .pads = Pads::always,
                      .keeps_bytes = false}}};
 }

@@ -110,8 +110,14 @@ std::vector<ModelSpec> idefics3_specs() {
       .read = read,
       .stock = {.outputs = {{"pixel_values", Form::array, Form::tiles_by_sample},
                             {"pixel_attention_mask"},
-                            {.name = "rows", .form = Form::numbers_by_sample, .only_if = "return_row_col_info"},
-                            {.name = "cols", .form = Form::numbers_by_sample, .only_if = "return_row_col_info"}},
+                            {.name = "rows",
+                             .form = Form::numbers_by_sample,
+                             .only_if = "return_row_col_info",
+                             .stays_a_list = true},
+                            {.name = "cols",
+                             .form = Form::numbers_by_sample,
+                             .only_if = "return_row_col_info",
+                             .stays_a_list = true}},
                 .pads = Pads::if_do_pad,
                 .pads_with_floats = true}};
   ModelSpec smolvlm = idefics3;

@@ -140,8 +140,7 @@ std::vector<ModelSpec> llava_next_specs() {
                             "num_additional_image_tokens": 1, "vision_feature_select_strategy": "default"})"}},
            .read = read,
            .stock = {.outputs = {{"pixel_values", Form::tiles_by_image}, {"image_sizes", Form::tuples}},
-                     .pads = Pads::if_do_pad,
-                     .crops = true}}};
+                     .pads = Pads::if_do_pad}}};
 }
 
 }  // namespace tilefeed::detail

@@ -99,7 +99,6 @@ std::vector<ModelSpec> pixtral_specs() {
            .read = read,
            .stock = {.outputs = {{"pixel_values", Form::array, Form::tiles}, {"image_sizes", Form::tuples}},
                      .pads = Pads::if_do_pad_or_no_such_setting,
-                     .crops = true,
                      .processor_settings = {"spatial_merge_size"}}}};
 }
 

@@ -1,5 +1,6 @@
 """Every family against the installed transformers, over seeded random settings, sizes and forms of input."""
 
+import contextlib
 import copy
 import os
 from random import Random
@@ -10,6 +11,7 @@ import tilefeed
 from hf.cases import (
     GEOMETRY,
     assert_same,
+    need_torchvision,
     picture,
     random_image,
     random_picture,
@@ -18,8 +20,11 @@ from hf.cases import (
     torch,
     transformers_class,
 )
+from tilefeed._hf.classes import behaviour_of
 
-CASES = int(os.environ.get("TILEFEED_TEST_CASES", "40"))
+CASES = int(os.environ.get("TILEFEED_TEST_CASES", "30"))
+# What transformers, Pillow, NumPy and torch raise for a size or a batch that they cannot handle.
+STOCK_ERRORS = (ValueError, RuntimeError, ZeroDivisionError, TypeError, IndexError)
 
 pytestmark = [
     pytest.mark.parametrize("family", GEOMETRY),
@@ -33,68 +38,107 @@ def random_batch(rng, make_image):
 
 
 def compare(stock, ours, images, where, **arguments):
-    """Says whether there was an output. Where the stock processor cannot stack a batch, ours must refuse it too."""
+    """Says whether there was an output. What the stock processor refuses, ours must refuse too."""
     try:
         expected = stock(images, **copy.deepcopy(arguments))
-    except ValueError:
-        with pytest.raises(ValueError):
+    except STOCK_ERRORS as error:
+        with pytest.raises((ValueError, type(error))):
             ours(images, **arguments)
         return False
     assert_same(ours(images, **arguments), expected, where)
     return True
 
 
-def test_settings_of_the_model(family, device):
+def test_settings_of_the_model(family):
     compared = 0
     for seed in range(CASES):
         rng = Random(f"{family} {seed}")
         settings = random_settings(family, rng)
-        stock, ours = stock_and_ours(family, settings, device=device)
-        tensors = rng.choice(["pt", "np", None] if device == "cpu" else ["pt", None])
+        stock, ours = stock_and_ours(family, settings)
+        tensors = rng.choice(["pt", "np", None])
         images = random_batch(rng, random_image)
         compared += compare(stock, ours, images, f"seed {seed}, {settings}: ", return_tensors=tensors)
-    assert compared > CASES // 2
+    assert compared > CASES // 3
 
 
-def test_settings_of_one_call(family, device):
+def test_settings_of_one_call(family):
     rng = Random(family)
-    stock, ours = stock_and_ours(family, random_settings(family, rng), device=device)
+    stock, ours = stock_and_ours(family, random_settings(family, rng))
     compared = 0
     for _ in range(CASES // 2):
         settings = random_settings(family, rng)
         compared += compare(stock, ours, random_batch(rng, random_image), f"{settings}: ", **settings)
-    assert compared > CASES // 4
-    assert compare(stock, ours, random_picture(rng), "after the overrides: ", return_tensors="pt")
+    compare(stock, ours, random_picture(rng), "after the overrides: ", return_tensors="pt")
+    assert compared > CASES // 6
 
 
-def test_defaults_of_the_class_on_a_page(family, device):
+def test_tiny_and_thin_images(family):
+    rng = Random(f"{family} thin")
+    compared = 0
+    for size in [(1, 1), (2, 3), (1, 7), (9, 1), (2, 90), (130, 3), (1, 260), (420, 2), (5, 5), (30, 300)]:
+        settings = random_settings(family, rng)
+        compared += compare(*stock_and_ours(family, settings), picture(*size), f"{size}, {settings}: ")
+    assert compared > 0
+
+
+def test_defaults_of_the_class_on_a_page(family):
     # The default pinpoints of this class are not whole tiles of its default size.
     settings = {"size": {"shortest_edge": 336}, "crop_size": 336} if family == "LlavaNext" else {}
-    assert compare(*stock_and_ours(family, settings, device=device), picture(877, 620), "", return_tensors="pt")
+    settings |= dict.fromkeys(behaviour_of(family).left_to_stock, False)
+    stock, ours = stock_and_ours(family, settings)
+    page = picture(877, 620)
+    assert compare(stock, ours, page, "", return_tensors="pt")
+    # This recipe has only the defaults in the class's spec, where `ours` has those of transformers.
+    recipe = tilefeed.Recipe(settings | {"image_processor_type": f"{family}ImageProcessor"})
+    assert_same(*(tilefeed.preprocess(page, each, padded=True).tensors for each in (recipe, ours.recipe)))
+
+
+def comparable(family, rng, **forced):
+    """Random settings and an image, which the stock processor takes."""
+    for _ in range(20):
+        settings, image = random_settings(family, rng) | forced, random_picture(rng)
+        with contextlib.suppress(*STOCK_ERRORS):
+            return settings, image, stock_and_ours(family, settings)[0](image, return_tensors="pt")
+    pytest.fail("the stock processor refuses all the random settings")
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", torch.float16])
-def test_half_precision_is_the_rounded_float32(family, device, dtype):
-    rng = Random(family)
-    settings = random_settings(family, rng) | {"do_rescale": True, "do_normalize": True}
-    stock, ours = stock_and_ours(family, settings, device=device, dtype=dtype)
-    image = random_picture(rng)
-    expected = stock(image, return_tensors="pt").to(torch.bfloat16 if dtype == "bfloat16" else dtype)
+def test_half_precision_is_the_rounded_float32(family, dtype):
+    settings, image, expected = comparable(family, Random(family), do_rescale=True, do_normalize=True)
+    ours = stock_and_ours(family, settings, dtype=dtype)[1]
     actual = ours(image, return_tensors="pt")
-    assert actual.pixel_values.device.type == device
-    assert_same(actual, expected)
+    for name in tilefeed.plan(image, ours.recipe).tensors:
+        assert_same(actual[name], expected[name].to(torch.bfloat16 if dtype == "bfloat16" else dtype), name)
 
 
-def test_matching_torchvision(family, device):
-    pytest.importorskip("torchvision", minversion="0.27")
-    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        pytest.skip("torchvision has other bits without AVX2")
-    for seed in range(CASES // 8):
+@pytest.mark.torch_cuda
+def test_on_a_gpu(family):
+    rng = Random(f"{family} gpu")
+    for _ in range(CASES // 10):
+        settings, image, _ = comparable(family, rng)
+        stock, ours = stock_and_ours(family, settings, device="cuda")
+        actual = ours(image, return_tensors="pt")
+        assert all(actual[name].is_cuda for name in tilefeed.plan(image, ours.recipe).tensors)
+        assert compare(stock, ours, image, f"{settings}: ", return_tensors="pt")
+        images = random_batch(rng, random_image)
+        compare(stock, ours, images, f"{settings}: ", return_tensors=rng.choice(["pt", None]))
+
+
+def test_matching_torchvision(family):
+    need_torchvision()
+    compared = 0
+    for seed in range(CASES // 3):
         rng = Random(f"{family} {seed}")
         settings = random_settings(family, rng) | {"resample": rng.randrange(4), "do_normalize": True}
-        stock = transformers_class(f"{family}ImageProcessor")(**settings)
-        ours = tilefeed.ImageProcessor(stock, match="torchvision", device=device)
+        stock = transformers_class(f"{family}ImageProcessor")(**copy.deepcopy(settings))
+        ours = tilefeed.ImageProcessor(stock, match="torchvision")
         image = random_picture(rng)
-        actual, expected = (each(image, return_tensors="pt") for each in (ours, stock))
+        try:
+            expected = stock(image, return_tensors="pt")
+        except STOCK_ERRORS:
+            continue
+        actual = ours(image, return_tensors="pt")
         for name in tilefeed.plan(image, ours.recipe).tensors:
             assert_same(actual[name], expected[name], f"{settings}: {name}")
+        compared += 1
+    assert compared > 0

@@ -79,6 +79,8 @@ class Call:
         self._dtype = self._options.dtype or ("uint8" if keeps_bytes else "float32")
         self._device = checked_device(settings["device"])
         self._padded = is_padded(stock._family, settings["do_pad"])
+        self.needs_stock = any(settings[name] for name in behaviour_of(stock._family).left_to_stock)
+        self.pixel_names = self.recipe._handle.tensor_names()
         self._arrangement = Arrangement(stock._family, self._padded, settings)
 
     def serves(self, stock: Any, arguments: Mapping[str, Any]) -> bool:

@@ -1,11 +1,13 @@
 """The stock class of a family, and what the family's spec says of it."""
 
 import functools
+import inspect
 from typing import Any, NamedTuple
 
 import transformers
 
 from .. import _native
+from .._stock import only_torchvision, spec_of
 
 
 class Output(NamedTuple):
@@ -14,27 +16,33 @@ class Output(NamedTuple):
     name: str
     form: _native.Form
     only_if: str
+    stays_a_list: bool
 
 
 @functools.cache
 def behaviour_of(family: str) -> _native.StockClass:
-    spec = _native.spec_of_class(f"{family}ImageProcessor")
-    assert spec is not None, "a family's name comes from its spec"
-    return spec.stock
+    return spec_of(family).stock
 
 
 def outputs_of(family: str, padded: bool) -> list[Output]:
-    return [
-        Output(each.name, each.form if padded or each.unpadded_form is None else each.unpadded_form, each.only_if)
-        for each in behaviour_of(family).outputs
-    ]
+    def form_of(output: _native.Output) -> _native.Form:
+        return output.form if padded or output.unpadded_form is None else output.unpadded_form
+
+    return [Output(each.name, form_of(each), each.only_if, each.stays_a_list) for each in behaviour_of(family).outputs]
 
 
 def stock_class(family: str) -> Any:
-    name = f"{family}ImageProcessorPil"
+    name = f"{family}ImageProcessor{'' if only_torchvision(family) else 'Pil'}"
     if not hasattr(transformers, name):
         raise ImportError(f"transformers {transformers.__version__} has no {name}; upgrade it")
     return getattr(transformers, name)
+
+
+@functools.cache
+def further_inputs(family: str) -> tuple[str, ...]:
+    """The names of what the stock class takes after the images, such as annotations or label maps."""
+    parameters = list(inspect.signature(stock_class(family).preprocess).parameters.values())[2:]
+    return tuple(each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD)
 
 
 def is_padded(family: str, do_pad: bool | None) -> bool:

@@ -17,7 +17,7 @@ def channels_last(stock: Any, image: Any, settings: Mapping[str, Any]) -> Any:
         if image.info.get("transparency") is None and (image.mode == "RGB" or (converts and image.mode == "L")):
             return image
         # What becomes of alpha depends on transformers' version.
-        pixels = np.moveaxis(stock.process_image(image, do_convert_rgb=converts), 0, -1)
+        pixels = np.moveaxis(np.asarray(stock.process_image(image, do_convert_rgb=converts)), 0, -1)
     else:
         pixels = _array_view(stock, image, settings["input_data_format"])
     if pixels.shape[-1] != 3 and not converts:
@@ -44,5 +44,7 @@ def _array_view(stock: Any, image: Any, data_format: str | None) -> Any:
 
 def _is_guessed_planar(stock: Any, shape: tuple[int, ...]) -> bool:
     """Lets the stock class guess, and so warn. It moves the channels of a probe only if it takes them to be last."""
-    probe = np.empty(shape, np.uint8)
-    return bool(stock.process_image(probe).strides == probe.strides)
+    probe = np.zeros(shape, np.uint8)
+    probe[0] = 1  # Read as planar, this is all of the first channel.
+    seen = np.asarray(stock.process_image(probe))
+    return bool(seen.shape == shape and seen[0].all())

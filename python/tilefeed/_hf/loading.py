@@ -52,7 +52,9 @@ def load(model: Model, match: Match | None, settings: Mapping[str, Any], hub_opt
         recipe = _recipe_if_readable(model, hub_options)
     else:
         raise TypeError(f"{type(model).__name__} is not one of transformers' own image processors, or a model's name")
-    if match is None:
+    if _stock.only_torchvision(_stock.family_of(stock)):
+        match = "torchvision"
+    elif match is None:
         if is_torchvision_available():  # Then that is what transformers loads, unless it is told otherwise.
             _stock.warn_of_torchvision()
         match = installed_match()

@@ -10,6 +10,7 @@ from transformers.image_processing_base import BatchFeature
 from .. import _torch
 from .._native import Form
 from .._preprocess import Batch
+from .._stock import only_torchvision
 from .classes import behaviour_of, outputs_of
 from .mask import device_mask, host_mask
 
@@ -24,44 +25,51 @@ class Arrangement:
         self._padded = padded
         self._pads_with_floats = padded and behaviour_of(family).pads_with_floats
         self._return_tensors = settings["return_tensors"]
-        self._left_as_lists = [each.name for each in self._outputs if each.form == Form.numbers_by_sample] or None
+        self._left_as_lists = [each.name for each in self._outputs if each.stays_a_list] or None
+        self._holds_torch = only_torchvision(family)
 
     def apply(self, batch: Batch, images_per_sample: Sequence[int]) -> BatchFeature:
-        tensors, sides = batch.tensors, batch.plan._sides
+        tensors, sides = batch.tensors, batch.plan._sides()
         data = {}
         is_converted = self._return_tensors == "pt"
-        for name, form, _ in self._outputs:
+        for name, form, _, stays_a_list in self._outputs:
             if name in tensors:
                 value = self._pixels(tensors[name], batch.plan._tensors[name].parts, form, images_per_sample)
             elif name not in sides:
                 continue
             elif form == Form.numbers_by_sample:
-                data[name] = _by_sample(sides[name].values, images_per_sample)
-                continue
+                value = _by_sample(sides[name].values.tolist(), images_per_sample)
             elif sides[name].repeat > 1:
-                value = _mask_of_pixels(batch, images_per_sample)
+                value = self._listed(self._held(_mask_of_pixels(batch, images_per_sample)), form)
             else:
                 value = self._integers(sides[name].array(), form)
             data[name] = value
-            is_converted = is_converted and _torch.owns(value)
+            is_converted = is_converted and (stays_a_list or _torch.owns(value))
         return BatchFeature(data, None if is_converted else self._return_tensors, self._left_as_lists)
 
-    def _listed(self, stack: Any) -> Any:
-        """For a value that the stock processor builds as a list, and stacks only for `return_tensors`."""
-        return list(stack) if self._return_tensors is None else stack
+    def _listed(self, stack: Any, form: Form) -> Any:
+        """The stock processor builds most forms as lists, and stacks them only for `return_tensors`."""
+        return list(stack) if self._return_tensors is None and form != Form.array else stack
+
+    def _held(self, array: Any) -> Any:
+        """torchvision's processors hold tensors where Pillow's hold arrays."""
+        if not self._holds_torch or not isinstance(array, np.ndarray):
+            return array
+        import torch
+
+        return torch.from_numpy(array)
 
     def _integers(self, array: Any, form: Form) -> Any:
         if form == Form.numbers:
             return array.tolist()
         if form == Form.tuples:
             return [tuple(row) for row in array.tolist()]
-        return self._listed(array) if form == Form.arrays else array
+        return self._listed(self._held(array), form)
 
     def _pixels(self, pixels: Any, parts: Sequence[Any], form: Form, images_per_sample: Sequence[int]) -> Any:
         if self._pads_with_floats and pixels.itemsize == 1 and len(set(_tiles_by_sample(parts, images_per_sample))) > 1:
             pixels = pixels.astype(np.float32) if isinstance(pixels, np.ndarray) else pixels.float()
-        if form == Form.array:
-            return pixels
+        pixels = self._held(pixels)
         if form == Form.tiles and pixels.ndim == 1:  # Tiles of different sizes, which `BatchFeature` refuses to stack.
             return [tile for image in _tiles_by_image(pixels, parts) for tile in image]
         if form == Form.tiles_by_image:
@@ -75,7 +83,7 @@ class Arrangement:
             if self._return_tensors == "pt":
                 raise ValueError(f"the samples have {tiles} tiles, and so make no tensor; pass do_pad=True")
             return _by_sample(pixels, tiles)
-        return self._listed(pixels)
+        return self._listed(pixels, form)
 
 
 def _by_sample(values: Iterable[_T], counts: Sequence[int]) -> list[list[_T]]:

@@ -1,5 +1,6 @@
 """From a stock processor's arguments to a recipe."""
 
+import enum
 import functools
 import json
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from transformers.image_utils import SizeDict
 
 from .._options import Match
 from .._recipe import Recipe
-from .classes import behaviour_of, stock_class
+from .classes import stock_class
 
 # None of these changes a pixel's value.
 _NOT_OF_THE_RECIPE = frozenset(
@@ -19,17 +20,13 @@ _NOT_OF_THE_RECIPE = frozenset(
 
 
 def check_arguments(family: str, arguments: Mapping[str, Any]) -> None:
-    """Refuses what the stock class does not know, or would take and then ignore."""
+    """Refuses what the stock class does not know, and an order of channels that it would take and then ignore."""
     known = stock_class(family).valid_kwargs.__annotations__
     for name in arguments:
         if name not in known:
             raise TypeError(f"{name} is not a setting of {family}ImageProcessor; it has {', '.join(sorted(known))}")
     if arguments.get("data_format") not in (None, "channels_first"):
         raise ValueError(f"data_format is {arguments['data_format']!r}; pixel_values can only be channels_first")
-    if arguments.get("pad_size") is not None:
-        raise ValueError(f"pad_size is {arguments['pad_size']!r}; padding to a fixed size is not supported")
-    if arguments.get("do_center_crop") and not behaviour_of(family).crops:
-        raise ValueError(f"do_center_crop is on, but {family}ImageProcessor has no such step")
 
 
 def recipe_for(family: str, settings: Mapping[str, Any], match: Match, token_settings: Mapping[str, Any]) -> Recipe:
@@ -43,6 +40,8 @@ def recipe_for(family: str, settings: Mapping[str, Any], match: Match, token_set
 def _plain(value: Any) -> Any:
     if isinstance(value, SizeDict):
         return dict(value)
+    if isinstance(value, enum.Enum):
+        return value.value
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     raise TypeError(f"a setting is {value!r}; it must be a number, a string, a list or a dict")
