@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/numbers.hpp"
+#include "program/values.hpp"
 #include "tilefeed/plan.hpp"
 
 namespace tilefeed::detail {
@@ -103,22 +104,5 @@ struct ImageProgram {
 
 /// Bytes that are equal for two programs only if the programs are, for caches.
 std::string key_of(const ImageProgram& program);
-
-/// `value = (float(double(byte) * rescale) - mean) / std`, in `float`.
-struct Normalization {
-  double rescale = 1.0 / 255;
-  std::array<float, 3> mean{0, 0, 0};
-  std::array<float, 3> std{1, 1, 1};
-};
-
-/// The output element for each channel and byte, as bits in the low end of a word. This table is the truth: a back end
-/// may use a formula only after checking it against every entry.
-using ValueTable = std::array<std::array<std::uint32_t, 256>, 3>;
-
-struct Values {
-  DType dtype = DType::f32;
-  Normalization normalization;
-  ValueTable table{};
-};
 
 }  // namespace tilefeed::detail

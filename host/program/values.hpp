@@ -4,9 +4,26 @@
 #include <array>
 #include <cstdint>
 
-#include "program/program.hpp"
+#include "tilefeed/plan.hpp"
 
 namespace tilefeed::detail {
+
+/// `value = (float(double(byte) * rescale) - mean) / std`, in `float`.
+struct Normalization {
+  double rescale = 1.0 / 255;
+  std::array<float, 3> mean{0, 0, 0};
+  std::array<float, 3> std{1, 1, 1};
+};
+
+/// The output element for each channel and byte, as bits in the low end of a word. This table is the truth: a back end
+/// may use a formula only after checking it against every entry.
+using ValueTable = std::array<std::array<std::uint32_t, 256>, 3>;
+
+struct Values {
+  DType dtype = DType::f32;
+  Normalization normalization;
+  ValueTable table{};
+};
 
 /// @throws std::invalid_argument if a value is not finite, or a std is 0.
 Normalization make_normalization(const std::array<double, 3>& mean, const std::array<double, 3>& std,
