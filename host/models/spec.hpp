@@ -34,6 +34,7 @@ enum class Form {
   numbers,            ///< Nested lists of Python's numbers.
   tuples,             ///< A list with a tuple of numbers for each image.
   numbers_by_sample,  ///< A list with a list of numbers for each sample.
+  joined_tiles,       ///< As `tiles_by_image`, but `return_tensors` joins the arrays end to end.
 };
 
 /// One key of the stock class's result. It is left out if the plan has no tensor or side output of that name.
@@ -64,6 +65,9 @@ struct StockClass {
   std::vector<std::string_view> processor_settings{};
   /// Settings that ask for more than pixels, such as OCR. While one is on, the stock class makes the other outputs.
   std::vector<std::string_view> left_to_stock{};
+  /// Settings that the class reads from its attributes, so that a call's arguments do not change them.
+  std::vector<std::string_view> attribute_settings{};
+  bool has_own_blend = false;  ///< It blends alpha onto something other than white.
 };
 
 struct ModelSpec {

@@ -66,6 +66,11 @@ struct TensorRule {
   std::function<void(std::vector<std::int64_t>& shape, const PlanData& plan)> reshape{};
   /// As the config states it. Nothing means the recipe's.
   std::optional<Normalization> normalization{};
+  /// For a class that has float operations of its own. `stated` is the normalisation as the config states it.
+  std::function<Values(const Normalization& stated, DType dtype)> own_values{};
+  /// For a class that sizes each image by the others. In a padded batch, it gives what replaces `geometry`, and no
+  /// other padding follows.
+  std::function<std::function<Geometry(Size, Match)>(std::span<const Size> batch)> in_batch{};
   std::array<std::shared_ptr<const Values>, 4> values{};  ///< By DType. Recipe's constructor fills it.
 };
 
@@ -78,7 +83,10 @@ struct RecipeData {
   Match match = Match::pillow13;
   Normalization normalization{};  ///< As the config states it. `values` has what the match computes with.
   bool normalizes = true;         ///< `do_normalize`. To torchvision, off differs from a mean of 0 and a std of 1.
-  std::string settings{};         ///< `Recipe::settings`.
+  /// The type of the stock class's pixels, where the class does not follow the base class's rule.
+  std::optional<DType> stock_dtype{};
+  bool refuses_blend = false;  ///< `Workload::refuses_blend`.
+  std::string settings{};      ///< `Recipe::settings`.
 };
 
 struct PlanData {

@@ -1,5 +1,6 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -94,6 +95,7 @@ void bind_plans(nb::module_& module) {
   nb::class_<Recipe>(module, "Recipe")
       .def("settings", &Recipe::settings)
       .def("match", [](const Recipe& recipe) { return recipe.data().match; })
+      .def("stock_dtype", [](const Recipe& recipe) { return recipe.data().stock_dtype; })
       .def("tensor_names", list_tensor_names);
   module.def("presets", list_presets);
   module.def(

@@ -18,7 +18,8 @@ void bind_specs(nb::module_& module) {
       .value("tiles_by_sample", Form::tiles_by_sample)
       .value("numbers", Form::numbers)
       .value("tuples", Form::tuples)
-      .value("numbers_by_sample", Form::numbers_by_sample);
+      .value("numbers_by_sample", Form::numbers_by_sample)
+      .value("joined_tiles", Form::joined_tiles);
   nb::enum_<Pads>(module, "Pads")
       .value("never", Pads::never)
       .value("always", Pads::always)
@@ -36,6 +37,8 @@ void bind_specs(nb::module_& module) {
       .def_ro("keeps_bytes", &StockClass::keeps_bytes)
       .def_ro("pads_with_floats", &StockClass::pads_with_floats)
       .def_ro("processor_settings", &StockClass::processor_settings)
+      .def_ro("attribute_settings", &StockClass::attribute_settings)
+      .def_ro("has_own_blend", &StockClass::has_own_blend)
       .def_ro("left_to_stock", &StockClass::left_to_stock);
   nb::class_<ModelSpec>(module, "ModelSpec")
       .def_ro("classes", &ModelSpec::classes)

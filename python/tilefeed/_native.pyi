@@ -37,6 +37,7 @@ class Layout(enum.Enum):
 class Recipe:
     def settings(self) -> str: ...
     def match(self) -> Match: ...
+    def stock_dtype(self) -> DType | None: ...
     def tensor_names(self) -> list[str]: ...
 
 @final
@@ -70,6 +71,7 @@ class Form(enum.Enum):
     numbers = 5
     tuples = 6
     numbers_by_sample = 7
+    joined_tiles = 8
 
 class Pads(enum.Enum):
     never = 0
@@ -93,6 +95,8 @@ class StockClass:
     pads_with_floats: bool
     processor_settings: list[str]
     left_to_stock: list[str]
+    attribute_settings: list[str]
+    has_own_blend: bool
 
 @final
 class ModelSpec:

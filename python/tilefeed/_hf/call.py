@@ -70,13 +70,16 @@ class Call:
 
     def __init__(self, stock: Any, arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         self._made_from = _snapshot(vars(stock)), _snapshot(arguments)
-        self.settings = settings = copy.deepcopy(settings)
+        attributes = {name: getattr(stock, name) for name in behaviour_of(stock._family).attribute_settings}
+        self.settings = settings = copy.deepcopy({**settings, **attributes})
         self._options: Options = stock._options
         self.recipe = recipe_for(stock._family, settings, self._options.match, self._options.token_settings or {})
         keeps_bytes = behaviour_of(stock._family).keeps_bytes and not (
             settings["do_rescale"] or settings["do_normalize"]
         )
-        self._dtype = self._options.dtype or ("uint8" if keeps_bytes else "float32")
+        own = self.recipe._handle.stock_dtype()
+        usual = "uint8" if keeps_bytes else "float32"
+        self._dtype = self._options.dtype or (usual if own is None else own.name)
         self._device = checked_device(settings["device"])
         self._padded = is_padded(stock._family, settings["do_pad"])
         self.needs_stock = any(settings[name] for name in behaviour_of(stock._family).left_to_stock)

@@ -7,6 +7,8 @@ import numpy as np
 from PIL import Image
 from transformers.image_utils import ChannelDimension
 
+from .classes import behaviour_of
+
 _CHANNEL_COUNTS = (1, 3, 4)
 
 
@@ -20,6 +22,9 @@ def channels_last(stock: Any, image: Any, settings: Mapping[str, Any]) -> Any:
         pixels = np.moveaxis(np.asarray(stock.process_image(image, do_convert_rgb=converts)), 0, -1)
     else:
         pixels = _array_view(stock, image, settings["input_data_format"])
+        if pixels.shape[-1] == 4 and converts and behaviour_of(stock._family).has_own_blend:
+            planar = stock.process_image(image, do_convert_rgb=True, input_data_format=settings["input_data_format"])
+            pixels = planar.permute(1, 2, 0)
     if pixels.shape[-1] != 3 and not converts:
         raise ValueError(
             f"an image has {pixels.shape[-1]} channel(s) and do_convert_rgb is off, but pixel_values can only be RGB; "

@@ -72,6 +72,8 @@ class Arrangement:
         pixels = self._held(pixels)
         if form == Form.tiles and pixels.ndim == 1:  # Tiles of different sizes, which `BatchFeature` refuses to stack.
             return [tile for image in _tiles_by_image(pixels, parts) for tile in image]
+        if form == Form.joined_tiles and self._return_tensors is None:
+            return _tiles_by_image(pixels, parts)
         if form == Form.tiles_by_image:
             if not self._padded and len({part.tiles for part in parts}) > 1:
                 return _tiles_by_image(pixels, parts)
