@@ -1,7 +1,8 @@
-// One thread makes one pixel straight from global memory: for fills, extreme ratios and GPUs before sm_80.
+// One thread makes one pixel straight from global memory: for fills, insets, extreme ratios and GPUs before sm_80.
 #include "cuda/kernels/elements.cuh"
 #include "cuda/kernels/kernels.hpp"
 #include "cuda/kernels/tables.hpp"
+#include "program/inset.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -11,6 +12,14 @@ __device__ std::uint8_t make_component(const Job& job, int plane, int x, int y) 
   if (chain.content != Content::canvas) return chain.colour[plane];
   const Source& source = job.source;
   const std::uint8_t* first = source.begin + (source.blue_first ? 2 - plane : plane) * source.plane_stride;
+  if (chain.has_inset) {
+    const auto& [inset, region] = *table_at<InsetTable>(&chain, sizeof(Chain));
+    const int column = shown_at(inset.window.x + x, inset.turned ? region.height : region.width, inset.mirrored);
+    const int row = shown_at(inset.window.y + y, inset.turned ? region.width : region.height, inset.mirrored);
+    if (column < 0 || row < 0) return inset.colour[plane];
+    x = inset.turned ? row : column;
+    y = inset.turned ? region.height - 1 - column : row;
+  }
   if (chain.pass_count == 0) return first[y * source.row_stride + x * source.pixel_bytes];
 
   const PassTable& pass = chain.passes[0];

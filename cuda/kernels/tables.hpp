@@ -100,6 +100,12 @@ struct Sink {
   }
 };
 
+/// What the plain kernel needs to copy an inset.
+struct InsetTable {
+  Inset inset;
+  Size region;
+};
+
 /// Passes that run in one kernel, and where their results go. In device memory it is followed by a Span for each
 /// column of bricks, then one for each row.
 struct Chain {
@@ -109,6 +115,7 @@ struct Chain {
   Size size;                          ///< The size of the last level.
   Content content = Content::canvas;  ///< A chain that fills reads nothing.
   std::array<int, 3> colour{};
+  bool has_inset = false;  ///< An InsetTable then stands in place of the spans.
   std::array<Buffer, kMaxPasses + 1> levels{};
   std::array<PassTable, kMaxPasses> passes{};
   std::array<Sink, kMaxSinks> sinks{};

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "program/inset.hpp"
+
 namespace tilefeed::detail {
 namespace {
 
@@ -58,7 +60,10 @@ Size size_of(const Rect& rect) { return {rect.width, rect.height}; }
 class Planner {
  public:
   Planner(const ImageProgram& program, int planes, int shared_bytes)
-      : canvases_(program.canvases), planes_(planes), shared_bytes_(shared_bytes), inputs_(canvases_.size()) {
+      : canvases_(program.canvases),
+        planes_(planes_computed(program, planes)),
+        shared_bytes_(shared_bytes),
+        inputs_(canvases_.size()) {
     std::vector<std::optional<Placement>> placements(canvases_.size());
     for (const Placement& placement : program.placements) {
       if (placement.content == Content::canvas) {
@@ -82,17 +87,17 @@ class Planner {
     if (!placement && children.empty()) return;
 
     ChainInput input = canvas.parent == kSource ? ChainInput{.region = canvas.region} : inputs_[index];
+    if (canvas.inset) {
+      const ChainShape copy{size_of(canvas.inset->window), {}, planes_, input.scratch.has_value(), true};
+      input = store(plans.chains.emplace_back(ChainPlan{.input = input, .shape = copy, .inset = canvas.inset}));
+    }
     ChainShape shape{size_of(input.region), canvas.passes, planes_, input.scratch.has_value(), !children.empty()};
     if (placement) shape.granule = {granule_of(placement->destination.x), granule_of(placement->destination.y)};
     const Cut chosen =
         placement && children.size() == 1 ? cut_with_child(shape, canvases_[children[0]]) : cut(shape, shared_bytes_);
     for (const auto& [piece, brick] : chosen.pieces) {
       ChainPlan& chain = plans.chains.emplace_back(ChainPlan{.input = input, .shape = piece, .brick = brick});
-      if (!piece.writes_scratch) continue;
-      const Size size = piece.size_at(piece.levels() - 1);
-      chain.scratch = {plans.scratch_bytes, size};
-      plans.scratch_bytes += round_up<std::int64_t>(chain.scratch->plane_stride() * planes_, 256);
-      input = {chain.scratch, {0, 0, size.width, size.height}, input.wave + 1};
+      if (piece.writes_scratch) input = store(chain);
     }
     plans.chains.back().placement = placement;
     for (const int child : children) {
@@ -105,10 +110,18 @@ class Planner {
     }
   }
 
+  /// Gives the chain's last level a place in scratch, and returns that as the input of a later chain.
+  ChainInput store(ChainPlan& chain) {
+    const Size size = chain.shape.size_at(chain.shape.levels() - 1);
+    chain.scratch = {plans.scratch_bytes, size, planes_};
+    plans.scratch_bytes += round_up<std::int64_t>(chain.scratch->plane_stride() * planes_, 256);
+    return {chain.scratch, {0, 0, size.width, size.height}, chain.input.wave + 1};
+  }
+
   /// Runs the first pass of an only child while its parent is on the chip, if that beats storing the parent.
   [[nodiscard]] Cut cut_with_child(const ChainShape& shape, const Canvas& child) const {
     const Size size = shape.size_at(shape.levels() - 1);
-    if (child.passes.empty() || size_of(child.region) != size) return cut(shape, shared_bytes_);
+    if (child.inset || child.passes.empty() || size_of(child.region) != size) return cut(shape, shared_bytes_);
     ChainShape forked = shape;
     forked.passes.push_back(child.passes[0]);
     forked.forks = true;

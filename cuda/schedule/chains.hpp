@@ -12,6 +12,7 @@ namespace tilefeed::detail {
 struct ScratchImage {
   std::int64_t offset = 0;
   Size size;
+  int planes = 1;
 
   [[nodiscard]] std::int64_t row_stride() const { return round_up(size.width, 16); }
   [[nodiscard]] std::int64_t plane_stride() const { return row_stride() * size.height; }
@@ -29,6 +30,7 @@ struct ChainPlan {
   std::optional<Size> brick;            ///< If empty, the plain kernel runs the chain.
   std::optional<Placement> placement;   ///< Where the brick level goes in the output, or a fill, which has no input.
   std::optional<ScratchImage> scratch;  ///< Where the last level is stored for a later chain.
+  std::optional<Inset> inset{};         ///< If set, the chain has no passes, and copies this window of its input.
 };
 
 struct ChainPlans {

@@ -95,6 +95,10 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
   std::vector<std::byte>& bytes = tables.bytes;
   const auto start = static_cast<std::int64_t>(bytes.size());
   bytes.resize(start + sizeof chain + (columns.size() + rows.size()) * sizeof(Span));
+  if (plan.inset) {
+    chain.has_inset = true;
+    append<InsetTable>(bytes, std::array{InsetTable{*plan.inset, {plan.input.region.width, plan.input.region.height}}});
+  }
   for (int i = 0; i < chain.pass_count; ++i) {
     const Pass& pass = plan.shape.passes[i];
     const Groups groups = make_groups(pass.axis == Axis::x ? columns : rows, i, pass.axis, *weights[i]);

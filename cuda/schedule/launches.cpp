@@ -9,9 +9,10 @@ namespace {
 
 Source source_of(const ChainInput& input, const PlacedWork& piece) {
   PixelLayout pixels = piece.pixels;
+  if (pixels.planes == 1) pixels.plane_stride = 0;  // A chain may read a gray image as three planes.
   if (input.scratch) {
     pixels = {reinterpret_cast<const std::uint8_t*>(piece.scratch) + input.scratch->offset,
-              input.scratch->plane_stride(), input.scratch->row_stride(), 1, pixels.planes};
+              input.scratch->plane_stride(), input.scratch->row_stride(), 1, input.scratch->planes};
   }
   const Rect& region = input.region;
   const bool blue_first = pixels.plane_stride < 0;

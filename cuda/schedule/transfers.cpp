@@ -19,6 +19,7 @@ struct Rows {
 
 /// The rows of its parent that a canvas depends on.
 Rows rows_under(const Canvas& canvas) {
+  if (canvas.inset) return {canvas.region.y, canvas.region.y + canvas.region.height};
   Rows rows{0, canvas.size.height};
   for (const Pass& pass : std::views::reverse(canvas.passes)) {
     if (pass.axis != Axis::y) continue;

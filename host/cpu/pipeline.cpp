@@ -5,10 +5,12 @@
 #include <limits>
 #include <new>
 
+#include "program/inset.hpp"
+
 namespace tilefeed::detail::cpu {
 
 Pipeline::Pipeline(const Kernels& kernels, const ImageProgram& program, Size source, int planes)
-    : kernels_(kernels), planes_(planes) {
+    : kernels_(kernels), planes_(planes_computed(program, planes)) {
   stages_.push_back({.size = source, .strip_rows = kernels.strip_rows});
   std::vector<View> canvases;
   for (const Canvas& canvas : program.canvases) {
@@ -16,6 +18,10 @@ Pipeline::Pipeline(const Kernels& kernels, const ImageProgram& program, Size sou
     view.x += canvas.region.x;
     view.y += canvas.region.y;
     Size size{canvas.region.width, canvas.region.height};
+    if (canvas.inset) {
+      view = add_stage(view, size, *canvas.inset);
+      size = stages_.back().size;
+    }
     for (const Pass& pass : canvas.passes) {
       view = add_stage(view, size, pass);
       size = stages_.back().size;
@@ -55,6 +61,20 @@ Pipeline::View Pipeline::add_stage(View input, Size input_size, const Pass& pass
     stage.strip_rows = stage.table.strip_rows;
     parent.held_rows = std::max(parent.held_rows, widest_span(weights, stage.strip_rows));
   }
+  stages_.push_back(std::move(stage));
+  return {.stage = static_cast<int>(stages_.size()) - 1};
+}
+
+Pipeline::View Pipeline::add_stage(View input, Size input_size, const Inset& inset) {
+  Stage& parent = stages_[input.stage];
+  const double zoom = inset.turned ? static_cast<double>(input_size.width) / input_size.height : 1;
+  Stage stage{.size = {inset.window.width, inset.window.height},
+              .input = input,
+              .strip_rows = kernels_.strip_rows,
+              .y_scale = parent.y_scale * zoom,
+              .y_shift = (parent.y_shift - input.y) * zoom - inset.window.y,
+              .inset = InsetRows(inset, input_size)};
+  parent.held_rows = std::max(parent.held_rows, stage.inset->most_inputs(stage.strip_rows));
   stages_.push_back(std::move(stage));
   return {.stage = static_cast<int>(stages_.size()) - 1};
 }
@@ -114,7 +134,10 @@ void Pipeline::assign_rows(Band band) {
     const Stage& stage = stages_[i];
     const auto [first, end] = stage.rows;
     if (first >= end) continue;
-    if (stage.axis == Axis::x) {
+    if (stage.inset) {
+      const auto [input_first, input_end] = stage.inset->inputs_of(first, end);
+      require(stage.input, input_first, input_end);
+    } else if (stage.axis == Axis::x) {
       require(stage.input, first, end);
     } else {
       require(stage.input, stage.table.weights->begin[first], stage.table.weights->end[end - 1]);
@@ -131,7 +154,7 @@ void Pipeline::read_strip(const PixelLayout& source) {
     for (int plane = 0; plane < planes_; ++plane) find_rows({}, plane, y, std::span(&planes[plane], 1));
     if (source.pixel_stride == 1) {
       for (int plane = 0; plane < planes_; ++plane) {
-        std::memcpy(planes[plane], row + plane * source.plane_stride, stage.size.width);
+        std::memcpy(planes[plane], row + std::min(plane, source.planes - 1) * source.plane_stride, stage.size.width);
       }
     } else if (source.plane_stride > 0) {
       kernels_.split(row, source.pixel_stride, stage.size.width, planes);
@@ -147,7 +170,27 @@ void Pipeline::read_strip(const PixelLayout& source) {
     upcoming_ = {source.first + end * source.row_stride, static_cast<std::size_t>(rows * source.row_stride)};
 }
 
+bool Pipeline::copy_strip(Stage& stage) {
+  const int first = stage.rows.next;
+  const int end = std::min(first + stage.strip_rows, stage.rows.end);
+  if (end <= first) return false;
+  const auto [input_first, input_end] = stage.inset->inputs_of(first, end);
+  if (input_end > stages_[stage.input.stage].rows.next - stage.input.y) return false;
+
+  const View self{.stage = static_cast<int>(&stage - stages_.data())};
+  std::array<std::uint8_t*, kLineBytes> rows{};
+  const auto out = std::span(rows).first(end - first);
+  for (int plane = 0; plane < planes_; ++plane) {
+    find_rows(stage.input, plane, input_first, std::span(input_rows_).first(input_end - input_first));
+    find_rows(self, plane, first, out);
+    stage.inset->copy(plane, first, input_rows_.data(), out);
+  }
+  stage.rows.next = end;
+  return true;
+}
+
 bool Pipeline::compute_strip(Stage& stage) {
+  if (stage.inset) return copy_strip(stage);
   const int first = stage.rows.next;
   const int available = stages_[stage.input.stage].rows.next - stage.input.y;
   const bool horizontal = stage.axis == Axis::x;

@@ -3,8 +3,10 @@
 
 #include <hwy/aligned_allocator.h>
 
+#include <optional>
 #include <vector>
 
+#include "cpu/inset_rows.hpp"
 #include "cpu/writer.hpp"
 #include "program/arguments.hpp"
 
@@ -41,7 +43,7 @@ class Pipeline {
     int end = 0;
   };
 
-  /// The source split into planes (stage 0), or the result of one pass. It keeps only its latest rows.
+  /// The source split into planes (stage 0), or the result of one pass or inset. It keeps only its latest rows.
   struct Stage {
     Size size;
     View input;
@@ -55,6 +57,7 @@ class Pipeline {
     double y_scale = 1;  ///< Height `y` of the source is at `y * y_scale + y_shift` here.
     double y_shift = 0;
     Progress rows;
+    std::optional<InsetRows> inset{};  ///< If set, the stage has no pass.
   };
 
   struct Sink {
@@ -64,11 +67,14 @@ class Pipeline {
   };
 
   View add_stage(View input, Size input_size, const Pass& pass);
+  View add_stage(View input, Size input_size, const Inset& inset);
   void allocate();
   void assign_rows(Band band);
   void read_strip(const PixelLayout& source);
   /// Computes the stage's next strip; false if its input does not reach that far yet.
   bool compute_strip(Stage& stage);
+  /// The same for an inset.
+  bool copy_strip(Stage& stage);
   void write_rows(Sink& sink, Writer& writer, std::byte* output);
   /// Hands a stage's new rows to everything that reads them, depth first.
   void drain(int stage, Writer& writer, std::byte* output);

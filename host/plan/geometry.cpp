@@ -22,7 +22,7 @@ Arithmetic torch_arithmetic(Filter filter, Size target) {
   return is_small ? Arithmetic::torch_small_target : Arithmetic::torch;
 }
 
-/// Narrows the last pass along `axis`, or the region if no pass runs along it.
+/// Narrows the last pass along `axis`, or what the passes read if no pass runs along it.
 void crop_axis(Canvas& canvas, Axis axis, int first, int count) {
   const auto last = std::find_if(canvas.passes.rbegin(), canvas.passes.rend(),
                                  [axis](const Pass& pass) { return pass.axis == axis; });
@@ -30,9 +30,17 @@ void crop_axis(Canvas& canvas, Axis axis, int first, int count) {
     last->first += first;
     last->count = count;
   } else {
-    (axis == Axis::x ? canvas.region.x : canvas.region.y) += first;
-    (axis == Axis::x ? canvas.region.width : canvas.region.height) = count;
+    Rect& read = canvas.inset ? canvas.inset->window : canvas.region;
+    (axis == Axis::x ? read.x : read.y) += first;
+    (axis == Axis::x ? read.width : read.height) = count;
   }
+}
+
+Canvas with_inset(std::optional<int> parent, Size size, const Inset& inset) {
+  Canvas canvas = whole(parent, size);
+  canvas.inset = inset;
+  canvas.size = {inset.window.width, inset.window.height};
+  return canvas;
 }
 
 }  // namespace
@@ -43,6 +51,30 @@ void check_side(const char* name, int value) {
 
 Canvas whole(std::optional<int> parent, Size size) {
   return {.parent = parent, .region = {0, 0, size.width, size.height}, .passes = {}, .size = size};
+}
+
+Canvas window_of(std::optional<int> parent, Size size, Rect window, std::array<int, 3> colour) {
+  if (window.x < 0 || window.y < 0 || window.x + window.width > size.width || window.y + window.height > size.height) {
+    return with_inset(parent, size, {.window = window, .colour = colour});
+  }
+  Canvas canvas = whole(parent, size);
+  crop(canvas, window);
+  return canvas;
+}
+
+Canvas squared(std::optional<int> parent, Size size, std::array<int, 3> colour) {
+  const int side = std::max(size.width, size.height);
+  return window_of(parent, size, {(size.width - side) / 2, (size.height - side) / 2, side, side}, colour);
+}
+
+Canvas turned_source(Size source) {
+  return with_inset(kSource, source, {.window = {0, 0, source.height, source.width}, .turned = true});
+}
+
+Canvas mirrored_source(Size source, Size size) {
+  check_side("the padded width", size.width);
+  check_side("the padded height", size.height);
+  return with_inset(kSource, source, {.window = {0, 0, size.width, size.height}, .mirrored = true});
 }
 
 void resize(Canvas& canvas, Size target, Filter filter, Match match) {

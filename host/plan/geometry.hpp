@@ -38,6 +38,18 @@ void check_side(const char* name, int value);
 /// A canvas that is the whole of its parent, before any pass.
 Canvas whole(std::optional<int> parent, Size size);
 
+/// A canvas that is `window` of its parent, which has `size`. It has `colour` where the window reaches past the parent.
+Canvas window_of(std::optional<int> parent, Size size, Rect window, std::array<int, 3> colour = {});
+
+/// A canvas that is its parent, centred on a square of `colour`. An odd pixel of the border comes last.
+Canvas squared(std::optional<int> parent, Size size, std::array<int, 3> colour);
+
+/// The whole source, turned by a quarter, clockwise.
+Canvas turned_source(Size source);
+
+/// The whole source, extended to `size` by its reflection to the right and below.
+Canvas mirrored_source(Size source, Size size);
+
 /// Appends the passes that resize `canvas` to `target`, in the order that `match` runs them.
 /// @throws std::invalid_argument if a side of `target` is not in [1, kMaxSide], or `match` lacks the filter.
 void resize(Canvas& canvas, Size target, Filter filter, Match match);

@@ -27,6 +27,10 @@ std::string key_of(const ImageProgram& program) {
     const Rect& region = canvas.region;
     append<int>(key, std::array{canvas.parent.value_or(-1), region.x, region.y, region.width, region.height});
     append<Pass>(key, canvas.passes);
+    if (!canvas.inset) continue;
+    const auto& [window, turned, mirrored, colour] = *canvas.inset;
+    append<int>(key, std::array<int, 9>{window.x, window.y, window.width, window.height, turned, mirrored, colour[0],
+                                        colour[1], colour[2]});
   }
   return key;
 }

@@ -29,6 +29,8 @@ enum class Arithmetic {
   torch_small_target,
   /// Only for `nearest`. It picks the input `trunc((i + 0.5) * in / out)`, which differs from Pillow's on ties.
   kopitiam,
+  /// Only for `bilinear` and `bicubic`. This is torch without antialiasing, whose filter never widens.
+  torch_aliased,
 };
 
 /// Resamples one axis from `in` to `out` components, and keeps the outputs [first, first + count).
@@ -45,12 +47,21 @@ struct Pass {
 /// The parent of a canvas that is cut from the source image itself.
 inline constexpr std::optional<int> kSource = std::nullopt;
 
+/// Shows a canvas's region through a window that may reach past it, onto a border.
+struct Inset {
+  Rect window;                  ///< From the corner of the region, after it is turned.
+  bool turned = false;          ///< By a quarter, clockwise.
+  bool mirrored = false;        ///< The border reflects the region, starting with the pixels of its edge.
+  std::array<int, 3> colour{};  ///< Of a border that is not mirrored.
+};
+
 /// A rectangle of the source or of an earlier canvas, put through passes (perhaps none). No filter reads past `region`.
 struct Canvas {
   std::optional<int> parent = kSource;
   Rect region;
   std::vector<Pass> passes;
-  Size size;  ///< After the passes.
+  Size size;                     ///< After the passes.
+  std::optional<Inset> inset{};  ///< If set, the passes read its window, border included.
 };
 
 /// Turns a coordinate into an element offset, as three mixed-radix digits. For patch rows of tiles they are the pixel

@@ -39,9 +39,36 @@ Plane resample(Plane& in, const Pass& pass) {
   return out;
 }
 
+Plane turn(Plane& in) {
+  Plane out({in.size().height, in.size().width});
+  for (int y = 0; y < in.size().height; ++y) {
+    for (int x = 0; x < in.size().width; ++x) out.at(in.size().height - 1 - y, x) = in.at(x, y);
+  }
+  return out;
+}
+
+int reflect(int coordinate, int extent) {
+  while (coordinate < 0 || coordinate >= extent) coordinate = (coordinate < 0 ? 0 : 2 * extent) - 1 - coordinate;
+  return coordinate;
+}
+
+Plane look_through(Plane in, const Inset& inset, int plane) {
+  if (inset.turned) in = turn(in);
+  Plane out({inset.window.width, inset.window.height});
+  for (int y = 0; y < out.size().height; ++y) {
+    for (int x = 0; x < out.size().width; ++x) {
+      const int column = reflect(inset.window.x + x, in.size().width);
+      const int row = reflect(inset.window.y + y, in.size().height);
+      const bool is_inside = column == inset.window.x + x && row == inset.window.y + y;
+      out.at(x, y) = is_inside || inset.mirrored ? in.at(column, row) : static_cast<std::uint8_t>(inset.colour[plane]);
+    }
+  }
+  return out;
+}
+
 std::uint8_t read(const StridedImage& source, int plane, int x, int y) {
   const std::uint8_t* pixel = source.data + y * source.row_stride + x * source.pixel_stride;
-  const std::uint8_t value = pixel[plane * source.channel_stride];
+  const std::uint8_t value = pixel[source.channels == 1 ? 0 : plane * source.channel_stride];
   return source.blends() ? over_white(value, pixel[source.alpha_offset], source.alpha) : value;
 }
 
@@ -57,6 +84,7 @@ std::vector<Plane> paint(const ImageProgram& program, const StridedImage& source
             canvas.parent ? canvases[*canvas.parent].at(x, y) : read(source, plane, x, y);
       }
     }
+    if (canvas.inset) result = look_through(std::move(result), *canvas.inset, plane);
     for (const Pass& pass : canvas.passes) result = resample(result, pass);
     canvases.push_back(std::move(result));
   }
@@ -87,9 +115,11 @@ void run_workload_plainly(const Workload& workload, std::span<const StridedImage
   check_host_arguments(workload, images, buffers);
   for (const Work& work : workload.work) {
     const StridedImage& source = images[work.source];
+    const bool has_inset =
+        std::ranges::any_of(work.program->canvases, [](const Canvas& canvas) { return canvas.inset.has_value(); });
     std::vector<Plane> canvases;
     for (int channel = 0; channel < workload.channels; ++channel) {
-      if (channel < source.channels) canvases = paint(*work.program, source, channel);
+      if (channel < source.channels || has_inset) canvases = paint(*work.program, source, channel);
       for (const Placement& placement : work.program->placements) {
         write(placement, canvases, channel, *work.values, destination_of(work, buffers));
       }

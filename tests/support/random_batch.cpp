@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "plan/recipe_data.hpp"
 #include "program/values.hpp"
@@ -22,9 +23,26 @@ Rect random_window(Size size, Random& random) {
           between(random, (size.height - y + 1) / 2, size.height - y)};
 }
 
+/// The window may reach far past the region on any side, or miss it.
+void add_random_inset(Canvas& canvas, Random& random) {
+  detail::Inset inset{.turned = between(random, 0, 2) == 0, .mirrored = between(random, 0, 2) == 0};
+  if (inset.turned) std::swap(canvas.size.width, canvas.size.height);
+  const auto range = [&](int extent) {
+    const int first = between(random, -70, 20);
+    return std::pair{first, std::max(extent - first + between(random, -20, 70), 1)};
+  };
+  std::tie(inset.window.x, inset.window.width) = range(canvas.size.width);
+  std::tie(inset.window.y, inset.window.height) = range(canvas.size.height);
+  inset.colour.fill(between(random, 0, 255));
+  if (between(random, 0, 1) == 0) inset.colour[between(random, 0, 2)] = between(random, 0, 255);
+  canvas.inset = inset;
+  canvas.size = {inset.window.width, inset.window.height};
+}
+
 Canvas random_canvas(std::optional<int> parent, Size size, Random& random) {
   Canvas canvas = detail::whole(parent, size);
   if (between(random, 0, 4) == 0) detail::crop(canvas, random_window(canvas.size, random));
+  if (between(random, 0, 5) == 0) add_random_inset(canvas, random);
   const Filter filter = between(random, 0, 1) == 0 ? Filter::lanczos : static_cast<Filter>(between(random, 0, 5));
   const Match match = filter < Filter::box && size.width % 3 == 0 ? Match::torchvision : Match::pillow13;
   for (int resizes = between(random, 0, 7) == 0 ? 0 : between(random, 1, 2); resizes > 0; --resizes) {
