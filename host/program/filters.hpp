@@ -34,6 +34,15 @@ inline double cubic(double d, Arithmetic arithmetic) {
   return d < 1 ? std::fma(std::fma(1.5, d, -2.5) * d, d, 1) : std::fma(std::fma(d - 5, d, 8), d, -4) * -0.5;
 }
 
+/// What torch weighs with when it does not antialias: a triangle, or Keys' cubic with a = -0.75.
+inline double aliased_filter_value(Filter filter, double x) {
+  const double d = std::abs(x);
+  if (d >= filter_radius(filter)) return 0;
+  if (filter == Filter::bilinear) return 1 - d;
+  return d < 1 ? std::fma(std::fma(1.25, d, -2.25) * d, d, 1)
+               : std::fma(std::fma(std::fma(-0.75, d, 3.75), d, -6), d, 3);
+}
+
 /// Not for `nearest`, which picks a component and weighs nothing.
 inline double filter_value(Filter filter, double x, Arithmetic arithmetic = Arithmetic::pillow) {
   const double d = std::abs(x);

@@ -113,6 +113,40 @@ Weights torch_weights(const Pass& pass) {
   return weights;
 }
 
+/// Taps that fall off an edge are added to the edge's own. torch picks the scale by the largest of those running sums,
+/// over all outputs, kept or not.
+Weights aliased_weights(const Pass& pass) {
+  const auto radius = static_cast<int>(filter_radius(pass.filter));
+  const double scale = static_cast<double>(pass.in) / pass.out;
+  Weights weights{.stride = std::min(2 * radius, pass.in), .begin = {}, .end = {}, .values = {}};
+  std::vector<double> real;
+  double largest = 0;
+  for (int output = 0; output < pass.out; ++output) {
+    double position = std::fma(scale, output + 0.5, -0.5);
+    if (pass.filter == Filter::bilinear) position = std::max(position, 0.0);
+    const int left = std::min(static_cast<int>(std::floor(static_cast<float>(position))), pass.in - 1);
+    const double fraction = std::clamp(position - left, 0.0, 1.0);
+    const int begin = std::max(left + 1 - radius, 0);
+    std::array<double, 4> sums{};
+    for (int step = 1 - radius; step <= radius; ++step) {
+      double& sum = sums[std::clamp(left + step, 0, pass.in - 1) - begin];
+      sum += aliased_filter_value(pass.filter, step - fraction);
+      largest = std::max(largest, sum);
+    }
+    if (output < pass.first || output >= pass.first + pass.count) continue;
+    weights.begin.push_back(begin);
+    weights.end.push_back(std::min(left + radius + 1, pass.in));
+    real.insert(real.end(), sums.begin(), sums.begin() + weights.stride);
+  }
+  int bits = kWeightBits;
+  while (largest * (1 << bits) + 0.5 >= 1 << std::numeric_limits<std::int16_t>::digits) --bits;
+  for (const double weight : real) {
+    const auto fixed = static_cast<std::int32_t>(weight * (1 << bits) + std::copysign(0.5, weight));
+    weights.values.push_back(fixed << (kWeightBits - bits));
+  }
+  return weights;
+}
+
 struct SharedCache {
   std::mutex mutex;
   LruCache<std::shared_ptr<const Weights>> entries{kCacheBytes};
@@ -131,6 +165,7 @@ SharedCache& shared_cache() {
 
 Weights compute_weights(const Pass& pass) {
   if (pass.filter == Filter::nearest) return nearest_weights(pass);
+  if (pass.arithmetic == Arithmetic::torch_aliased) return aliased_weights(pass);
   return pass.arithmetic == Arithmetic::torch ? torch_weights(pass) : weigh(pass, kWeightBits);
 }
 

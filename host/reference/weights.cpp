@@ -1,6 +1,7 @@
 #include "reference/weights.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "program/filters.hpp"
@@ -30,6 +31,12 @@ RealTaps filter_taps(const Pass& pass, int output) {
 
 int to_fixed(double weight, int bits) { return static_cast<int>(weight * (1 << bits) + std::copysign(0.5, weight)); }
 
+Taps rounded(const RealTaps& real, int bits) {
+  Taps taps{.first = real.first, .weights = {}};
+  for (const double weight : real.weights) taps.weights.push_back(to_fixed(weight, bits));
+  return taps;
+}
+
 /// torch keeps as many bits as leave the largest weight of any output, kept or not, in an `int16_t`.
 int fraction_bits(const Pass& pass) {
   int bits = kWeightBits;
@@ -45,10 +52,36 @@ int fraction_bits(const Pass& pass) {
 Kernel filter_kernel(const Pass& pass) {
   Kernel kernel{.bits = fraction_bits(pass), .taps = {}};
   for (int output = 0; output < pass.out; ++output) {
-    const RealTaps real = filter_taps(pass, output);
-    Taps& taps = kernel.taps.emplace_back(Taps{.first = real.first, .weights = {}});
-    for (const double weight : real.weights) taps.weights.push_back(to_fixed(weight, kernel.bits));
+    kernel.taps.push_back(rounded(filter_taps(pass, output), kernel.bits));
   }
+  return kernel;
+}
+
+/// torch without antialiasing. The edges repeat, and `largest` rises to each weight while it is being added up.
+RealTaps aliased_taps(const Pass& pass, int output, double& largest) {
+  const bool is_cubic = pass.filter == Filter::bicubic;
+  const double center = std::fma(static_cast<double>(pass.in) / pass.out, output + 0.5, -0.5);
+  const double position = is_cubic || center > 0 ? center : 0;
+  const int below = std::min(static_cast<int>(std::floor(static_cast<float>(position))), pass.in - 1);
+  const double past = std::min(std::max(position - below, 0.0), 1.0);
+  std::map<int, double> by_input;
+  for (const int offset : is_cubic ? std::vector{-1, 0, 1, 2} : std::vector{0, 1}) {
+    const int input = std::max(std::min(below + offset, pass.in - 1), 0);
+    by_input[input] += aliased_filter_value(pass.filter, offset - past);
+    largest = std::max(largest, by_input[input]);
+  }
+  RealTaps taps{.first = by_input.begin()->first, .weights = {}};
+  for (const auto& [input, weight] : by_input) taps.weights.push_back(weight);
+  return taps;
+}
+
+Kernel aliased_kernel(const Pass& pass) {
+  double largest = 0;
+  std::vector<RealTaps> outputs(pass.out);
+  for (int output = 0; output < pass.out; ++output) outputs[output] = aliased_taps(pass, output, largest);
+  Kernel kernel{.bits = kWeightBits, .taps = {}};
+  while (to_fixed(largest, kernel.bits) > std::numeric_limits<std::int16_t>::max()) --kernel.bits;
+  for (const RealTaps& real : outputs) kernel.taps.push_back(rounded(real, kernel.bits));
   return kernel;
 }
 
@@ -76,6 +109,7 @@ Kernel nearest_kernel(const Pass& pass) {
 }  // namespace
 
 Kernel kernel_of(const Pass& pass) {
+  if (pass.arithmetic == Arithmetic::torch_aliased) return aliased_kernel(pass);
   return pass.filter == Filter::nearest ? nearest_kernel(pass) : filter_kernel(pass);
 }
 
