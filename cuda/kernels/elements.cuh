@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "cuda/kernels/encoding.hpp"
+#include "cuda/kernels/primitives.cuh"
 
 namespace tilefeed::detail {
 
@@ -36,18 +37,24 @@ __device__ __forceinline__ Elements<kDType, kCount> encode(Word<kCount> bytes, c
   if constexpr (kDType == DType::u8) {
     return bytes;
   } else {
-    const auto value = [&](int i) {
-      std::uint32_t word;
+    const auto word_with = [&](int i) -> std::uint32_t {
       if constexpr (kCount == 8) {
-        word = i < 4 ? bytes.x : bytes.y;
+        return i < 4 ? bytes.x : bytes.y;
       } else {
-        word = bytes;
+        return bytes;
       }
-      // The selector moves byte `i % 4` to bits 16 to 23. Each of its 4s picks a zero for one of the other bytes.
-      return evaluate<kFormula>(__byte_perm(word, 0, 0x4044 | (i % 4) << 8), encoding, channel);
+    };
+    // A selector moves byte `i % 4` to its place. Each of its 4s picks a zero for one of the other bytes.
+    const auto value = [&](int i) {
+      return evaluate<kFormula>(__byte_perm(word_with(i), 0, 0x4044 | (i % 4) << 8), encoding, channel);
+    };
+    const auto entry = [&](int i) {
+      return load_global(encoding.table + 256 * channel + __byte_perm(word_with(i), 0, 0x4440 | i % 4));
     };
     const auto word = [&](int i) {
-      if constexpr (kDType == DType::f32) {
+      if constexpr (kFormula == Formula::table) {
+        return kDType == DType::f32 || kCount == 1 ? entry(i) : entry(2 * i) | entry(2 * i + 1) << 16;
+      } else if constexpr (kDType == DType::f32) {
         return __float_as_uint(value(i));
       } else {
         return round_pair<kDType>(value(2 * i), kCount == 1 ? 0.0F : value(2 * i + 1));

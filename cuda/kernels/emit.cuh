@@ -38,7 +38,7 @@ struct alignas(16) EmitWork {
 };
 
 /// How many elements a thread stores at once. Wide stores are compiled only for the cases that real recipes need. The
-/// rest go through `Formula::definition`, one element at a time.
+/// rest go through `Formula::definition` or the table, one element at a time.
 template <DType kDType>
 __device__ int vector_for(const Sink& sink, const Job& job, Formula formula) {
   if (sink.scratch) return kWidestVector;
@@ -152,11 +152,17 @@ __device__ void emit_vectors(const EmitWork& work, const Encoding& encoding) {
 template <DType kDType>
 __device__ __forceinline__ void emit_brick(EmitWork work, const Encoding& encoding) {
   constexpr Formula kShortest = kDType == DType::f32 ? Formula::three_ops : Formula::one_fma;
-  if (work.vector == 1) return emit<kDType, Formula::definition, 1>(work, encoding);
+  if (work.vector == 1) {
+    if constexpr (kDType != DType::u8) {
+      if (encoding.formula == Formula::table) return emit<kDType, Formula::table, 1>(work, encoding);
+    }
+    return emit<kDType, Formula::definition, 1>(work, encoding);
+  }
   if (work.bytes || kDType == DType::u8) return emit<DType::u8, Formula::definition, kWidestVector>(work, encoding);
   if constexpr (kDType != DType::u8) {
     if (encoding.formula == kShortest) return emit_vectors<kDType, kShortest>(work, encoding);
-    emit_vectors<kDType, Formula::six_ops>(work, encoding);
+    if (encoding.formula == Formula::six_ops) return emit_vectors<kDType, Formula::six_ops>(work, encoding);
+    emit_vectors<kDType, Formula::table>(work, encoding);
   }
 }
 

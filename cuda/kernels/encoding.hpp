@@ -14,7 +14,8 @@ enum class Formula {
   one_fma,     ///< Matches the definition only once the result is rounded to 16 bits.
   three_ops,   ///< Rounds the rescaled byte correctly. It is exact if std is a power of two.
   six_ops,     ///< Also corrects the rounding error of the division by std.
-  definition,  ///< Normalization's own operations: always right, and slow.
+  definition,  ///< Normalization's own operations: slow, and right unless the class has its own.
+  table,       ///< Looks each byte up in `Encoding::table`. Only for a table that `definition` does not give.
 };
 
 /// A word that is zero but for a byte at bits 16 to 23, read as a float, is `byte * 2^-kByteExponent`. So one byte
@@ -37,6 +38,8 @@ struct Encoding {
   int channels = 3;
   std::array<Terms, 3> terms{};
   Normalization normalization;
+  std::array<std::uint32_t, 3> padding{};  ///< `Values::padding`.
+  const std::uint32_t* table = nullptr;    ///< A ValueTable on the device, for `Formula::table`.
 };
 
 template <Formula kFormula>

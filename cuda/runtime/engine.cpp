@@ -32,6 +32,7 @@ CudaEngine::~CudaEngine() {
     cudaEventSynchronize(finished_.get());
     uploader_.reset();
     scratch_ = {};
+    encodings_ = decltype(encodings_)(0);
     tables_ = decltype(tables_)(0);
     cudaStreamSynchronize(allocator_.stream());
   });
@@ -42,12 +43,19 @@ bool CudaEngine::is_idle() const {
   return has_fired(finished_);
 }
 
-std::shared_ptr<const Encoding> CudaEngine::encoding_for(const Values& values, int channels) {
+std::shared_ptr<const CudaEngine::CachedEncoding> CudaEngine::encoding_for(const Values& values, int channels) {
   key_.clear();
   append_bytes(key_, values.dtype, values.normalization.rescale, values.normalization.mean, values.normalization.std,
-               channels);
+               values.padding, channels);
+  if (values.is_own_table) append_bytes(key_, values.table);
   if (const auto* found = encodings_.find(key_)) return *found;
-  return encodings_.insert(key_, std::make_shared<const Encoding>(choose_encoding(values, channels)), sizeof(Encoding));
+  auto cached = std::make_shared<CachedEncoding>(CachedEncoding{choose_encoding(values, channels), {}});
+  if (values.is_own_table) {
+    cached->table = allocator_.allocate(sizeof values.table, "the table of values");
+    table_ring_.upload(std::as_bytes(std::span(values.table)), cached->table.get(), latest_stream());
+    cached->encoding.table = reinterpret_cast<const std::uint32_t*>(cached->table.get());
+  }
+  return encodings_.insert(key_, std::move(cached), sizeof(CachedEncoding) + key_.size());
 }
 
 std::shared_ptr<const CudaEngine::CachedTables> CudaEngine::tables_for(const ImageProgram& program, int planes) {
@@ -70,7 +78,7 @@ std::size_t CudaEngine::run_chunk(const Workload& workload, std::span<const Stri
     const auto cached = tables_for(*work.program, planes_of(images[work.source]));
     const auto encoding = encoding_for(*work.values, workload.channels);
     held.insert(held.end(), {cached, encoding});
-    return WorkTables{&cached->tables, encoding.get(), cached->tables.scratch_bytes};
+    return WorkTables{&cached->tables, &encoding->encoding, cached->tables.scratch_bytes};
   };
   const Chunk chunk = cut_chunk(workload, images, first, std::ref(look_up), uploader);
   std::byte* scratch = scratch_.reserve(chunk.scratch_bytes, allocator_, "scratch");

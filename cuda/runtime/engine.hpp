@@ -33,7 +33,12 @@ class CudaEngine {
     StreamAllocator::Allocation memory;
   };
 
-  std::shared_ptr<const Encoding> encoding_for(const Values& values, int channels);
+  struct CachedEncoding {
+    Encoding encoding;
+    StreamAllocator::Allocation table;
+  };
+
+  std::shared_ptr<const CachedEncoding> encoding_for(const Values& values, int channels);
   std::shared_ptr<const CachedTables> tables_for(const ImageProgram& program, int planes);
   /// Queues the chunk that starts at work `first`, and returns its end. `uploader` is null if no image needs it.
   std::size_t run_chunk(const Workload& workload, std::span<const StridedImage> images, Buffers buffers,
@@ -45,7 +50,7 @@ class CudaEngine {
   PinnedRing table_ring_;
   std::optional<Uploader> uploader_;  // Made for the first host image.
   GrowingBuffer scratch_;
-  LruCache<std::shared_ptr<const Encoding>> encodings_{std::size_t{16} << 10};
+  LruCache<std::shared_ptr<const CachedEncoding>> encodings_{std::size_t{64} << 10};
   LruCache<std::shared_ptr<const CachedTables>> tables_;
   std::string key_;  // Kept, so that its memory is reused.
 };

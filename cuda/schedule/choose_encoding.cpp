@@ -59,8 +59,13 @@ Terms long_terms(const Normalization& n, int channel) {
 }  // namespace
 
 Encoding choose_encoding(const Values& values, int channels) {
-  Encoding encoding{.dtype = values.dtype, .channels = channels, .normalization = values.normalization};
+  Encoding encoding{
+      .dtype = values.dtype, .channels = channels, .normalization = values.normalization, .padding = values.padding};
   if (values.dtype == DType::u8) return encoding;
+  if (values.is_own_table) {
+    encoding.formula = Formula::table;
+    return encoding;
+  }
   const bool narrow = values.dtype != DType::f32;
   if (narrow && fit_one_fma(encoding, values, 0) && fit_one_fma(encoding, values, 1) &&
       fit_one_fma(encoding, values, 2)) {

@@ -9,8 +9,6 @@
 namespace tilefeed::detail::cpu {
 namespace {
 
-constexpr std::array<std::uint32_t, 256> kZeroTable{};
-
 bool equals_table(const Encoder& encoder, std::size_t element) {
   std::array<std::uint8_t, 256 + kLineBytes> components{};
   std::iota(components.begin(), components.begin() + 256, 0);
@@ -73,20 +71,28 @@ int rows_per_block(const Destination& destination) {
 
 Writer::Writer(const Kernels& kernels, const Values& values, int channels, bool streaming)
     : buffer_{.streaming = streaming},
-      zeros_{Formula::affine, kernels.encoder(values.dtype, Formula::affine), {.table = kZeroTable.data()}},
       copy_(kernels.encoder(DType::u8, Formula::affine)),
       channels_(channels),
       element_bytes_(static_cast<std::int64_t>(element_bytes(values.dtype))) {
   for (int channel = 0; channel < channels_; ++channel) {
     encoders_[channel] = choose_encoder(kernels, values, channel);
+    padding_tables_[channel].fill(values.padding[channel]);
+    // Adding -0.0 changes no number, not even the sign of a zero.
+    padding_[channel] = {Formula::affine,
+                         kernels.encoder(values.dtype, Formula::affine),
+                         {.scale = -0.0F,
+                          .shift = bits_to_float(values.padding[channel], values.dtype),
+                          .table = padding_tables_[channel].data()}};
   }
   const ValueTable& table = values.table;
-  if (channels_ == 3 && table[0] == table[1] && table[0] == table[2]) join_ = kernels.join;
+  const bool pads_alike = std::ranges::count(values.padding, values.padding[0]) == 3;
+  if (channels_ == 3 && table[0] == table[1] && table[0] == table[2] && pads_alike) join_ = kernels.join;
 }
 
 void Writer::write(const Placement& placement, int first, int count, const ChannelRows& rows, std::byte* output) {
   const Destination& to = placement.destination;
   const Rect rect = placement.rect;
+  const std::array<Encoder, 3>& encoders = placement.content == Content::zero ? padding_ : encoders_;
   const bool pixels = channels_ == 3 && to.channel_stride == 1 && to.x.inner_stride == 3 && to.copies == 1;
   for (int row = 0, height = 0; row < count; row += height) {
     const int y = rect.y + first + row;
@@ -97,15 +103,13 @@ void Writer::write(const Placement& placement, int first, int count, const Chann
       const std::int64_t corner = row_offset + to.x.offset(rect.x + x);
       if (pixels && join_ != nullptr) {
         for (int i = 0; i < height; ++i) {
-          write_pixels(placement.content == Content::zero ? zeros_ : encoders_[0],
-                       {rows[0][row + i] + x, rows[1][row + i] + x, rows[2][row + i] + x}, width,
+          write_pixels(encoders[0], {rows[0][row + i] + x, rows[1][row + i] + x, rows[2][row + i] + x}, width,
                        output + (corner + i * to.y.inner_stride) * element_bytes_);
         }
         continue;
       }
       for (int channel = 0; channel < channels_; ++channel) {
-        write_block(placement.content == Content::zero ? zeros_ : encoders_[channel], to,
-                    std::span(rows[channel]).subspan(row, height), x, width,
+        write_block(encoders[channel], to, std::span(rows[channel]).subspan(row, height), x, width,
                     output + (corner + channel * to.channel_stride) * element_bytes_);
       }
     }

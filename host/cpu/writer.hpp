@@ -60,7 +60,8 @@ class Writer {
   std::byte* staged_for_ = nullptr;
   std::int64_t staged_bytes_ = 0;
   std::array<Encoder, 3> encoders_;
-  Encoder zeros_;
+  ValueTable padding_tables_{};
+  std::array<Encoder, 3> padding_;
   Encode copy_;
   Join join_ = nullptr;  // Null unless one encoder serves all three channels.
   int channels_;

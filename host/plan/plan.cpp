@@ -15,20 +15,28 @@ std::optional<detail::TileOrder> order_for(const detail::RecipeData& recipe, Lay
   return detail::TileOrder{.patch = recipe.patch_size};
 }
 
+bool has_common_values(const detail::TensorRule& tensor) { return !tensor.normalization && !tensor.own_values; }
+
+detail::Values values_of(const detail::RecipeData& recipe, const detail::TensorRule& tensor, DType dtype) {
+  const detail::Normalization stated = tensor.normalization.value_or(recipe.normalization);
+  if (tensor.own_values) return tensor.own_values(stated, dtype);
+  const bool folds = recipe.match == Match::torchvision;
+  return detail::make_values(folds ? detail::as_torchvision(stated, recipe.normalizes) : stated, dtype);
+}
+
 }  // namespace
 
 Recipe::Recipe(detail::RecipeData data) {
+  const detail::TensorRule& first = data.tensors.front();
   for (detail::TensorRule& tensor : data.tensors) {
-    const detail::Normalization stated = tensor.normalization.value_or(data.normalization);
-    const detail::Normalization used =
-        data.match == Match::torchvision ? detail::as_torchvision(stated, data.normalizes) : stated;
+    // Tensors that share their values also share launches on the GPU.
+    if (&tensor != &first && has_common_values(tensor) && has_common_values(first)) {
+      tensor.values = first.values;
+      continue;
+    }
     for (const DType dtype : {DType::f32, DType::f16, DType::bf16, DType::u8}) {
-      const auto index = static_cast<std::size_t>(dtype);
-      // Tensors that share their values also share launches on the GPU.
-      const auto& shared = data.tensors.front().values[index];
-      const bool is_shared = shared && !tensor.normalization && !data.tensors.front().normalization;
-      tensor.values[index] =
-          is_shared ? shared : std::make_shared<const detail::Values>(detail::make_values(used, dtype));
+      tensor.values[static_cast<std::size_t>(dtype)] =
+          std::make_shared<const detail::Values>(values_of(data, tensor, dtype));
     }
   }
   data_ = std::make_shared<const detail::RecipeData>(std::move(data));

@@ -37,11 +37,25 @@ Normalization as_torchvision(const Normalization& normalization, bool normalizes
 
 Values make_values(const Normalization& normalization, DType dtype) {
   Values values{.dtype = dtype, .normalization = normalization};
-  for (std::size_t c = 0; c < 3; ++c) {
-    for (std::uint32_t byte = 0; byte < 256; ++byte) {
-      const auto rescaled = static_cast<float>(byte * normalization.rescale);
-      const float value = (rescaled - normalization.mean[c]) / normalization.std[c];
-      values.table[c][byte] = dtype == DType::u8 ? byte : float_to_bits(value, dtype);
+  for (int c = 0; c < 3; ++c) {
+    for (int byte = 0; byte < 256; ++byte) {
+      values.table[c][byte] = dtype == DType::u8 ? byte : float_to_bits(normalization.value(c, byte), dtype);
+    }
+  }
+  return values;
+}
+
+Values make_values(const Normalization& nearest, DType dtype,
+                   const std::function<float(int channel, int byte)>& value) {
+  Values values = make_values(nearest, dtype);
+  if (dtype == DType::u8) return values;
+  for (int c = 0; c < 3; ++c) {
+    for (int byte = 0; byte < 256; ++byte) {
+      const float own = value(c, byte);
+      if (std::isnan(own)) refuse("the mean, std and rescale factor turn the byte {} of channel {} into NaN", byte, c);
+      const std::uint32_t bits = float_to_bits(own, dtype);
+      values.is_own_table |= bits != values.table[c][byte] || std::isnan(nearest.value(c, byte));
+      values.table[c][byte] = bits;
     }
   }
   return values;

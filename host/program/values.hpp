@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 
 #include "tilefeed/plan.hpp"
 
@@ -13,6 +14,10 @@ struct Normalization {
   double rescale = 1.0 / 255;
   std::array<float, 3> mean{0, 0, 0};
   std::array<float, 3> std{1, 1, 1};
+
+  [[nodiscard]] float value(int channel, int byte) const {
+    return (static_cast<float>(byte * rescale) - mean[channel]) / std[channel];
+  }
 };
 
 /// The output element for each channel and byte, as bits in the low end of a word. This table is the truth: a back end
@@ -23,6 +28,9 @@ struct Values {
   DType dtype = DType::f32;
   Normalization normalization;
   ValueTable table{};
+  bool is_own_table = false;  ///< `normalization` only comes near the table.
+  /// The bits that `Content::zero` writes in each channel. Few classes pad with anything but 0.0.
+  std::array<std::uint32_t, 3> padding{};
 };
 
 /// @throws std::invalid_argument if a value is not finite, or a std is 0.
@@ -35,6 +43,10 @@ Normalization make_normalization(const std::array<double, 3>& mean, const std::a
 Normalization as_torchvision(const Normalization& normalization, bool normalizes);
 
 Values make_values(const Normalization& normalization, DType dtype);
+
+/// For a class that has float operations of its own. `nearest` is what previews undo, and what formulas are tried with.
+/// @throws std::invalid_argument if a value is NaN.
+Values make_values(const Normalization& nearest, DType dtype, const std::function<float(int channel, int byte)>& value);
 
 /// Rounds to nearest even. Not for `u8`.
 std::uint32_t float_to_bits(float value, DType dtype);
