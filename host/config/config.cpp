@@ -242,8 +242,14 @@ std::vector<double> Config::numbers(std::string_view key) const {
   return value;
 }
 
+bool Config::is_list_of_one(std::string_view key) const {
+  const json value = layers_->find(key).value;
+  return value.is_array() && value.size() == 1;
+}
+
 std::array<double, 3> Config::channels(std::string_view key) const {
   json value = layers_->find(key).value;
+  if (is_list_of_one(key)) value = json(value[0]);
   if (value.is_number()) value = {value, value, value};
   if (!value.is_array() || value.size() != 3 ||
       !std::all_of(value.begin(), value.end(), std::mem_fn(&json::is_number))) {

@@ -70,7 +70,8 @@ class Config {
   [[nodiscard]] double number(std::string_view key) const;
   [[nodiscard]] std::string text(std::string_view key) const;
   [[nodiscard]] std::vector<double> numbers(std::string_view key) const;
-  /// One number, or a list of three.
+  [[nodiscard]] bool is_list_of_one(std::string_view key) const;
+  /// One number, alone or in a list, or a list of three.
   [[nodiscard]] std::array<double, 3> channels(std::string_view key) const;
   /// A list of three bytes. As in transformers, one number is the red of a colour with no green or blue.
   [[nodiscard]] std::array<int, 3> colour(std::string_view key) const;

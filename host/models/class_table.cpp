@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "models/registry.hpp"
+#include "models/unsupported.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -26,6 +27,11 @@ std::string class_table() {
                                quoted(spec.stock.outputs, &Output::name)));
   }
   std::ranges::sort(rows);
+  rows.emplace_back("\n† transformers has this class only for torchvision, so every match gives that one's bits.\n\n");
+  rows.emplace_back("| Not supported | Because |\n| --- | --- |\n");
+  for (const auto& [classes, reason] : unsupported_classes()) {
+    rows.push_back(fmt::format("| {} | {} |\n", quoted(classes, std::identity{}), reason));
+  }
   return fmt::format("| Class | Presets | Geometry | Outputs |\n| --- | --- | --- | --- |\n{}", fmt::join(rows, ""));
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/files.hpp"
+#include "models/unsupported.hpp"
 #include "program/values.hpp"
 
 namespace tilefeed::detail {
@@ -29,12 +30,15 @@ struct NamedSpec {
   std::string_view name;
 };
 
+/// Whether `class_name` is `name` with one of the endings.
+bool spells(std::string_view class_name, std::string_view name) {
+  return class_name.starts_with(name) && std::ranges::count(kClassEndings, class_name.substr(name.size())) != 0;
+}
+
 NamedSpec find_class(std::string_view class_name) {
   for (const ModelSpec& spec : model_specs()) {
     for (const std::string_view name : spec.classes) {
-      if (class_name.starts_with(name) && std::ranges::count(kClassEndings, class_name.substr(name.size())) != 0) {
-        return {&spec, name};
-      }
+      if (spells(class_name, name)) return {&spec, name};
     }
   }
   return {};
@@ -60,7 +64,7 @@ NamedSpec find_spec(Config& config) {
                           "auto_map.AutoFeatureExtractor", "model.image_processor_type"}) {
     if (!config.is_set(key)) continue;
     if (const NamedSpec found = find_class(config.text(key)); found.spec != nullptr) return found;
-    config.reject(key, kSeeTheList);
+    config.reject(key, why_unsupported(config.text(key)));
   }
   if (implied != nullptr) return {implied, implied->classes.front()};
   if (!config.is_set("model.model_type")) {
@@ -85,6 +89,15 @@ Normalization read_normalization(const Config& config) {
     return make_normalization(mean, deviation, rescale);
   } catch (const std::invalid_argument& error) {
     refuse("{}: {}", config.name(), error.what());
+  }
+}
+
+/// A list of one mean is for gray images, which then keep their one channel.
+void read_channels(const Config& config, RecipeData& recipe) {
+  if (!config.is_list_of_one("image_mean")) return;
+  for (TensorRule& tensor : recipe.tensors) {
+    if (tensor.order.patch != 0 || tensor.reshape) config.reject("image_mean", "this class needs three channels");
+    tensor.order.channels = 1;
   }
 }
 
@@ -114,6 +127,14 @@ std::span<const ModelSpec> model_specs() {
 
 const ModelSpec* spec_of_class(std::string_view name) { return find_class(name).spec; }
 
+std::string why_unsupported(std::string_view name) {
+  for (const auto& [classes, reason] : unsupported_classes()) {
+    if (std::ranges::none_of(classes, std::bind_front(spells, name))) continue;
+    return fmt::format("that class is not supported, because {}; {}", reason, kSeeTheList);
+  }
+  return std::string(kSeeTheList);
+}
+
 ModelFiles load_model(const std::string& model) {
   std::vector<std::string_view> names;
   for (const ModelSpec& spec : model_specs()) {
@@ -135,6 +156,7 @@ RecipeData read_recipe(Config& config, Match match) {
   config.set_defaults(kCommonDefaults);
   config.set_match(spec->only_torchvision ? Match::torchvision : match);
   RecipeData recipe = spec->read(config);
+  read_channels(config, recipe);
   recipe.match = config.match();
   recipe.normalization = read_normalization(config);
   recipe.normalizes = config.flag("do_normalize");

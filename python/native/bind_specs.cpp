@@ -1,5 +1,6 @@
 // What `tilefeed.ImageProcessor` needs to know of each stock class. Python keeps no list of its own.
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
@@ -44,6 +45,7 @@ void bind_specs(nb::module_& module) {
       .def_ro("classes", &ModelSpec::classes)
       .def_ro("only_torchvision", &ModelSpec::only_torchvision)
       .def_ro("stock", &ModelSpec::stock);
+  module.def("why_unsupported", why_unsupported);
   module.def("spec_of_class", spec_of_class, nb::rv_policy::reference);
 }
 

@@ -107,7 +107,7 @@ def test_every_preset_pickles():
         ("vit", {"overrides": {"sise": 3}}, ValueError, "sise"),
         ("vit", {"overrides": {"size": object()}}, TypeError, "a setting holds"),
         ("vit", {"match": "opencv"}, ValueError, "match is 'opencv'"),
-        ({"image_processor_type": "DetrImageProcessor"}, {}, ValueError, "Detr"),
+        ({"image_processor_type": "VitPoseImageProcessor"}, {}, ValueError, "VitPose"),
         (7, {}, TypeError, "model is"),
     ],
 )

@@ -104,6 +104,7 @@ class ModelSpec:
     only_torchvision: bool
     stock: StockClass
 
+def why_unsupported(name: str, /) -> str: ...
 def spec_of_class(name: str, /) -> ModelSpec | None: ...
 
 # bind_ones.cpp

@@ -75,7 +75,8 @@ TEST(Config, NamesWhatItRefuses) {
 
 TEST(Config, RefusesAnUnknownProcessor) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {R"({"image_processor_type": "DonutImageProcessor"})", R"(image_processor_type is "DonutImageProcessor")"},
+      {R"({"image_processor_type": "NewImageProcessor"})", R"(image_processor_type is "NewImageProcessor")"},
+      {R"({"image_processor_type": "VitPoseImageProcessorFast"})", "because it needs boxes"},
       {R"({"image_processor_type": "ViTMatteImageProcessor"})", "ViTMatte"},
       {R"({"auto_map": {"AutoImageProcessor": "own.ViTImageProcessor"}})", "own.ViTImageProcessor"},
       {R"({"image_processor_type": "GotOcr2ImageProcessor", "processor_class": "AyaVisionProcessor"})", "AyaVision"},
@@ -119,8 +120,8 @@ TEST_F(Folder, TheModelTypeNamesTheClassAndTheTowerThePatch) {
               ElementsAre(1, 49, 3 * 32 * 32));
   EXPECT_THAT(loading("preprocessor_config.json"),
               refuses("preprocessor_config.json: image_processor_type is missing"));
-  save("config.json", R"({"model_type": "donut-swin"})");
-  EXPECT_THAT(loading(), refuses(R"(/config.json: model_type is "donut-swin")"));
+  save("config.json", R"({"model_type": "imagegpt"})");
+  EXPECT_THAT(loading(), refuses(R"(/config.json: model_type is "imagegpt")"));
 }
 
 TEST_F(Folder, NestedSettingsWin) {

@@ -40,7 +40,8 @@ def random_batch(rng, make_image):
 def compare(stock, ours, images, where, **arguments):
     """Says whether there was an output. What the stock processor refuses, ours must refuse too."""
     try:
-        expected = stock(images, **copy.deepcopy(arguments))
+        # The copy has no negative strides, which torchvision's classes refuse and tilefeed takes.
+        expected = stock(copy.deepcopy(images), **copy.deepcopy(arguments))
     except STOCK_ERRORS as error:
         with pytest.raises((ValueError, type(error))):
             ours(images, **arguments)

@@ -163,3 +163,14 @@ def test_other_than_three_channels_need_conversion(image):
 def test_an_array_with_no_axis_of_channels():
     with pytest.raises(ValueError, match="50"):
         stock_and_ours("CLIP", {})[1](noise(40, 50, 7))
+
+
+@pytest.mark.parametrize(
+    "statistics",
+    [{"image_mean": [0.13], "image_std": [0.3]}, {"image_mean": 0.5, "image_std": 0.5}, {"do_normalize": False}],
+)
+def test_a_gray_model_keeps_one_channel(statistics, device):
+    pair = stock_and_ours("ViT", statistics, device=device)
+    digits = [picture(28, 28).convert("L"), noise(30, 20, 1)]
+    assert pair[1](digits, return_tensors="pt").pixel_values.shape == (2, 1, 224, 224)
+    assert_agree(pair, digits)

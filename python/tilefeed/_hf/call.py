@@ -1,17 +1,21 @@
 """What an `ImageProcessor` does with its images, once its settings are known."""
 
 import copy
+import functools
+import itertools
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from transformers.image_processing_base import BatchFeature
 from transformers.image_utils import SizeDict
 
 from .._options import Framework, Match, checked_match, dtype_name, parse_device, resolved_device
 from .._preprocess import preprocess
+from .._recipe import Recipe
 from .classes import behaviour_of, is_padded
-from .inputs import channels_last
+from .inputs import channels_last, stay_gray, without_margin
 from .outputs import Arrangement
 from .settings import recipe_for
 
@@ -73,7 +77,8 @@ class Call:
         attributes = {name: getattr(stock, name) for name in behaviour_of(stock._family).attribute_settings}
         self.settings = settings = copy.deepcopy({**settings, **attributes})
         self._options: Options = stock._options
-        self.recipe = recipe_for(stock._family, settings, self._options.match, self._options.token_settings or {})
+        self._family: str = stock._family
+        self.recipe = self._recipe_with({})
         keeps_bytes = behaviour_of(stock._family).keeps_bytes and not (
             settings["do_rescale"] or settings["do_normalize"]
         )
@@ -86,6 +91,23 @@ class Call:
         self.pixel_names = self.recipe._handle.tensor_names()
         self._arrangement = Arrangement(stock._family, self._padded, settings)
 
+    def _recipe_with(self, changes: Mapping[str, Any]) -> Recipe:
+        settings = {**self.settings, **changes}
+        if settings.get("do_crop_margin"):
+            settings["do_crop_margin"] = False  # `_read` does it.
+        return recipe_for(self._family, settings, self._options.match, self._options.token_settings or {})
+
+    @functools.cached_property
+    def _gray_recipe(self) -> Recipe:
+        """A list of one mean asks for one channel."""
+        mean = self.settings["image_mean"] if self.settings["do_normalize"] else 0
+        return self._recipe_with({"image_mean": np.ravel(mean)})
+
+    def _read(self, stock: Any, image: Any) -> Any:
+        if self.settings.get("do_crop_margin"):
+            return without_margin(self._family, self._options.match, image, self.settings)
+        return channels_last(stock, image, self.settings)
+
     def serves(self, stock: Any, arguments: Mapping[str, Any]) -> bool:
         try:
             return bool(self._made_from == (vars(stock), arguments))
@@ -96,12 +118,10 @@ class Call:
         """`images` is a list of images, or of samples if the family pads by sample."""
         settings = self.settings
         nested = isinstance(images[0], (list, tuple))
-        samples = [
-            [channels_last(stock, image, settings) for image in sample] for sample in (images if nested else [images])
-        ]
+        samples = [[self._read(stock, image) for image in sample] for sample in (images if nested else [images])]
         batch = preprocess(
             samples if nested else samples[0],
-            self.recipe,
+            self._gray_recipe if stay_gray(itertools.chain(*samples), settings) else self.recipe,
             device=self._device,
             dtype=self._dtype,
             padded=self._padded,

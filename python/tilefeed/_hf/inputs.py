@@ -1,9 +1,10 @@
 """Reads an image as the stock processor would, and with no copy where that changes no pixel."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import transformers
 from PIL import Image
 from transformers.image_utils import ChannelDimension
 
@@ -25,12 +26,31 @@ def channels_last(stock: Any, image: Any, settings: Mapping[str, Any]) -> Any:
         if pixels.shape[-1] == 4 and converts and behaviour_of(stock._family).has_own_blend:
             planar = stock.process_image(image, do_convert_rgb=True, input_data_format=settings["input_data_format"])
             pixels = planar.permute(1, 2, 0)
-    if pixels.shape[-1] != 3 and not converts:
-        raise ValueError(
-            f"an image has {pixels.shape[-1]} channel(s) and do_convert_rgb is off, but pixel_values can only be RGB; "
-            "pass do_convert_rgb=True"
-        )
     return pixels
+
+
+def stay_gray(images: Iterable[Any], settings: Mapping[str, Any]) -> bool:
+    """Whether the images, as `channels_last` gives them, make a tensor of one channel."""
+    if settings["do_convert_rgb"]:
+        return False
+    counts = {3 if isinstance(image, Image.Image) else image.shape[-1] for image in images}
+    if counts == {3}:
+        return False
+    statistics = (settings["image_mean"], settings["image_std"]) if settings["do_normalize"] else ()
+    if counts == {1} and all(np.size(each) == 1 for each in statistics):
+        return True
+    raise ValueError(
+        f"an image has {max(counts - {3})} channel(s) and do_convert_rgb is off, but pixel_values can only be RGB, or "
+        "all gray with one mean and one std; pass do_convert_rgb=True"
+    )
+
+
+def without_margin(family: str, match: str, image: Any, settings: Mapping[str, Any]) -> Any:
+    """`do_crop_margin` depends on the pixels, which a plan never sees, so the stock class does it first."""
+    kind = getattr(transformers, f"{family}ImageProcessor{'' if match == 'torchvision' else 'Pil'}")
+    stock = object.__new__(kind)
+    planar = stock.process_image(image, settings["do_convert_rgb"], settings["input_data_format"])
+    return stock.crop_margin(planar).swapaxes(0, 1).swapaxes(1, 2)
 
 
 def _array_view(stock: Any, image: Any, data_format: str | None) -> Any:

@@ -104,7 +104,7 @@ def _tiles_by_image(pixels: Any, parts: Sequence[Any]) -> list[Any]:
     flat, size = pixels.reshape(-1), pixels.itemsize
     return [
         flat[part.offset_bytes // size : (part.offset_bytes + part.nbytes) // size].reshape(
-            part.tiles, 3, part.tile.height, part.tile.width
+            part.tiles, -1, part.tile.height, part.tile.width
         )
         for part in parts
     ]
