@@ -50,7 +50,8 @@ std::string as_json(const std::string& input, int page, const Plan& plan) {
   for (const TensorInfo& tensor : std::span(plan.tensors()).subspan(1)) line[tensor.name + "_shape"] = tensor.shape;
   for (const SideOutput& side : plan.side_outputs()) {
     if (side.name == "pixel_attention_mask" || side.name == "tile_offsets") continue;
-    if (side.shape.size() == 1) {
+    if (side.shape.size() > 2 || side.name == "image_position_ids") continue;  // These are too long for a line.
+    if (side.shape.size() <= 1) {
       line[side.name] = side.values.front();
     } else {
       line[side.name] = side.values;

@@ -35,6 +35,9 @@ enum class Form {
   tuples,             ///< A list with a tuple of numbers for each image.
   numbers_by_sample,  ///< A list with a list of numbers for each sample.
   joined_tiles,       ///< As `tiles_by_image`, but `return_tensors` joins the arrays end to end.
+  strip,              ///< The images' strips of patches, joined side by side.
+  scales,  ///< For each sample, a list with the factor by which its first image's height changed. It needs no side
+           ///< output.
 };
 
 /// One key of the stock class's result. It is left out if the plan has no tensor or side output of that name.
@@ -68,6 +71,8 @@ struct StockClass {
   /// Settings that the class reads from its attributes, so that a call's arguments do not change them.
   std::vector<std::string_view> attribute_settings{};
   bool has_own_blend = false;  ///< It blends alpha onto something other than white.
+  /// Settings that the class reads both from a call and from its attributes. The recipe gets the latter as `own_NAME`.
+  std::vector<std::string_view> twofold_settings{};
 };
 
 struct ModelSpec {

@@ -163,6 +163,8 @@ Shape pad(std::span<Part> parts, const Batching& batching, const TileOrder& orde
       return pad_patches(parts, batching.max_patches, order);
     case Padding::largest_tile:
       return pad_to_largest_tile(parts, order);
+    case Padding::largest_per_sample:
+    case Padding::images_per_sample:
     case Padding::none:
       break;
   }

@@ -26,23 +26,27 @@ struct TileOrder {
   int copies = 1;             ///< Each channel of a patch stands this many times in its row. Not with `interleaved`.
   bool copies_first = false;  ///< The copies are of the whole patch, so the order is copy, channel, pixel.
   bool reversed = false;      ///< Blue comes first. Red still has the first mean and std.
+  bool strip = false;         ///< All the patches of an image stand side by side, as [3, patch, patches * patch].
 };
 
 /// How a processor makes one tensor of its images, which is what `PlanOptions::padded` asks for. It pads with 0.0.
 enum class Padding {
-  none,              ///< [tiles, ...].
-  tiles_per_image,   ///< [images, most tiles, ...].
-  tiles_per_sample,  ///< [samples, most tiles, ...].
-  patches,           ///< [images, Batching::max_patches, patch row].
-  largest_tile,      ///< [tiles, 3, greatest height, greatest width], padded right and below.
+  none,                ///< [tiles, ...].
+  tiles_per_image,     ///< [images, most tiles, ...].
+  tiles_per_sample,    ///< [samples, most tiles, ...].
+  patches,             ///< [tiles, Batching::max_patches, patch row].
+  largest_tile,        ///< [tiles, 3, greatest height, greatest width], padded right and below.
+  largest_per_sample,  ///< [samples, most tiles, 3, greatest height, greatest width].
+  images_per_sample,   ///< [samples, most images, Batching::max_tiles, ...].
 };
 
 /// The `pixel_attention_mask` of a padded batch.
 enum class Mask {
   none,
-  pixels,   ///< int64 [samples, tiles, height, width].
-  tiles,    ///< bool [samples, tiles].
-  patches,  ///< int32 [images, patches].
+  pixels,    ///< int64 [samples, tiles, height, width].
+  tiles,     ///< bool [samples, tiles].
+  patches,   ///< int32 [tiles, patches].
+  canvases,  ///< As `pixels`, but 1 only where a tile shows its canvas.
 };
 
 struct Batching {
@@ -50,6 +54,8 @@ struct Batching {
   Mask mask = Mask::none;
   int max_patches = 0;
   bool ragged = false;  ///< The tile's size follows the image's, so packed patch rows have no dimension for tiles.
+  bool mixed = false;   ///< One image's tiles may differ in size. Patches are then not merged.
+  int max_tiles = 0;
 };
 
 struct PlanData;

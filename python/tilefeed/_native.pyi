@@ -72,6 +72,8 @@ class Form(enum.Enum):
     tuples = 6
     numbers_by_sample = 7
     joined_tiles = 8
+    strip = 9
+    scales = 10
 
 class Pads(enum.Enum):
     never = 0
@@ -91,6 +93,7 @@ class Output:
 class StockClass:
     outputs: list[Output]
     pads: Pads
+    twofold_settings: list[str]
     keeps_bytes: bool
     pads_with_floats: bool
     processor_settings: list[str]

@@ -90,7 +90,7 @@ def flat(value: Any) -> list[int]:
 
 def side_output(name: str, value: Any) -> Json:
     """`rows` and `cols` are lists by sample, which make no tensor, so they are recorded by image."""
-    array = np.asarray(flat(value) if name in ("rows", "cols") else value)
+    array = np.asarray(flat(value) if name in ("rows", "cols", "num_tiles") else value)
     listed = array.size <= MAX_LISTED
     return {
         "shape": array.shape,

@@ -75,6 +75,7 @@ class Call:
     def __init__(self, stock: Any, arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         self._made_from = _snapshot(vars(stock)), _snapshot(arguments)
         attributes = {name: getattr(stock, name) for name in behaviour_of(stock._family).attribute_settings}
+        attributes |= {f"own_{name}": getattr(stock, name) for name in behaviour_of(stock._family).twofold_settings}
         self.settings = settings = copy.deepcopy({**settings, **attributes})
         self._options: Options = stock._options
         self._family: str = stock._family

@@ -39,6 +39,14 @@ def stock_class(family: str) -> Any:
 
 
 @functools.cache
+def result_type(family: str) -> Any:
+    """transformers has two classes called `BatchFeature`, and each processor's module imports one of them."""
+    return getattr(
+        inspect.getmodule(stock_class(family)), "BatchFeature", transformers.image_processing_base.BatchFeature
+    )
+
+
+@functools.cache
 def further_inputs(family: str) -> tuple[str, ...]:
     """The names of what the stock class takes after the images, such as annotations or label maps."""
     parameters = list(inspect.signature(stock_class(family).preprocess).parameters.values())[2:]

@@ -8,10 +8,10 @@ import numpy as np
 from transformers.image_processing_base import BatchFeature
 
 from .. import _torch
-from .._native import Form
+from .._native import Form, Pads
 from .._preprocess import Batch
 from .._stock import only_torchvision
-from .classes import behaviour_of, outputs_of
+from .classes import behaviour_of, outputs_of, result_type
 from .mask import device_mask, host_mask
 
 _T = TypeVar("_T")
@@ -23,6 +23,10 @@ class Arrangement:
     def __init__(self, family: str, padded: bool, settings: Mapping[str, Any]) -> None:
         self._outputs = [each for each in outputs_of(family, padded) if not each.only_if or settings[each.only_if]]
         self._padded = padded
+        self._result_type = result_type(family)
+        # A class that can pad stacks its samples itself. The others leave uneven lists to `BatchFeature`.
+        self._stacks_samples = settings["return_tensors"] == "pt" and behaviour_of(family).pads != Pads.never
+        self._patch = settings.get("patch_size", 0)
         self._pads_with_floats = padded and behaviour_of(family).pads_with_floats
         self._return_tensors = settings["return_tensors"]
         self._left_as_lists = [each.name for each in self._outputs if each.stays_a_list] or None
@@ -33,7 +37,14 @@ class Arrangement:
         data = {}
         is_converted = self._return_tensors == "pt"
         for name, form, _, stays_a_list in self._outputs:
-            if name in tensors:
+            if form == Form.scales:
+                samples = _by_sample(batch.plan.images, images_per_sample)
+                value = [[sample[0].resized.height / sample[0].source.height] for sample in samples if sample]
+            elif form == Form.strip:
+                value = self._held(_joined_strips(tensors[name], batch.plan._tensors[name].parts, self._patch))
+            elif name in tensors and form == Form.tiles_by_sample and tensors[name].ndim == 1:
+                value = self._uneven_tiles(batch, name, images_per_sample)
+            elif name in tensors:
                 value = self._pixels(tensors[name], batch.plan._tensors[name].parts, form, images_per_sample)
             elif name not in sides:
                 continue
@@ -45,7 +56,7 @@ class Arrangement:
                 value = self._integers(sides[name].array(), form)
             data[name] = value
             is_converted = is_converted and (stays_a_list or _torch.owns(value))
-        return BatchFeature(data, None if is_converted else self._return_tensors, self._left_as_lists)
+        return self._result_type(data, None if is_converted else self._return_tensors, self._left_as_lists)
 
     def _listed(self, stack: Any, form: Form) -> Any:
         """The stock processor builds most forms as lists, and stacks them only for `return_tensors`."""
@@ -66,6 +77,19 @@ class Arrangement:
             return [tuple(row) for row in array.tolist()]
         return self._listed(self._held(array), form)
 
+    def _uneven_tiles(self, batch: Batch, name: str, images_per_sample: Sequence[int]) -> list[list[Any]]:
+        """A list of tiles for each sample, where the tiles differ in size."""
+        if self._stacks_samples:
+            raise ValueError("the tiles differ in size, and so make no tensor; pass do_pad=True")
+        pixels, parts, sides = self._held(batch.tensors[name]), batch.plan._tensors[name].parts, batch.plan._sides()
+        if "tile_sizes" in sides:
+            sizes = sides["tile_sizes"].array().tolist()
+            flat = _cut(pixels, [3 * height * width for height, width in sizes])
+            tiles = [tile.reshape(3, *size) for tile, size in zip(flat, sizes, strict=True)]
+        else:
+            tiles = [tile for image in _tiles_by_image(pixels, parts) for tile in image]
+        return _by_sample(tiles, _tiles_by_sample(parts, images_per_sample))
+
     def _pixels(self, pixels: Any, parts: Sequence[Any], form: Form, images_per_sample: Sequence[int]) -> Any:
         if self._pads_with_floats and pixels.itemsize == 1 and len(set(_tiles_by_sample(parts, images_per_sample))) > 1:
             pixels = pixels.astype(np.float32) if isinstance(pixels, np.ndarray) else pixels.float()
@@ -75,14 +99,14 @@ class Arrangement:
         if form == Form.joined_tiles and self._return_tensors is None:
             return _tiles_by_image(pixels, parts)
         if form == Form.tiles_by_image:
-            if not self._padded and len({part.tiles for part in parts}) > 1:
+            if not self._padded and len({(part.tiles, part.tile) for part in parts}) > 1:
                 return _tiles_by_image(pixels, parts)
             pixels = pixels.reshape(len(parts), -1, *pixels.shape[-3:])
         if form == Form.tiles_by_sample:
             tiles = _tiles_by_sample(parts, images_per_sample)
             if len(set(tiles)) == 1 and self._return_tensors is not None:
                 return pixels.reshape(len(tiles), -1, *pixels.shape[1:])
-            if self._return_tensors == "pt":
+            if self._stacks_samples:
                 raise ValueError(f"the samples have {tiles} tiles, and so make no tensor; pass do_pad=True")
             return _by_sample(pixels, tiles)
         return self._listed(pixels, form)
@@ -93,6 +117,23 @@ def _by_sample(values: Iterable[_T], counts: Sequence[int]) -> list[list[_T]]:
         return [list(values)]
     rest = iter(values)
     return [list(itertools.islice(rest, count)) for count in counts]
+
+
+def _cut(flat: Any, lengths: Sequence[int]) -> list[Any]:
+    return [flat[start:end] for start, end in itertools.pairwise(itertools.accumulate(lengths, initial=0))]
+
+
+def _joined_strips(pixels: Any, parts: Sequence[Any], patch: int) -> Any:
+    """The rows of the joined strip interleave the images, so this is a copy unless there is only one."""
+    flat = _cut(pixels.reshape(-1), [part.nbytes // pixels.itemsize for part in parts])
+    strips = [strip.reshape(1, 3, patch, -1) for strip in flat]
+    if len(strips) == 1:
+        return strips[0]
+    if isinstance(pixels, np.ndarray):
+        return np.concatenate(strips, -1)
+    import torch
+
+    return torch.cat(strips, -1)
 
 
 def _tiles_by_sample(parts: Sequence[Any], images_per_sample: Sequence[int]) -> list[int]:
