@@ -36,8 +36,13 @@ enum class Form {
   numbers_by_sample,  ///< A list with a list of numbers for each sample.
   joined_tiles,       ///< As `tiles_by_image`, but `return_tensors` joins the arrays end to end.
   strip,              ///< The images' strips of patches, joined side by side.
-  scales,  ///< For each sample, a list with the factor by which its first image's height changed. It needs no side
-           ///< output.
+  scales,             ///< For each sample, a list with the factor by which its first image's height changed.
+  shapes,             ///< As `tuples`, but a class that has only a torchvision version gives each as a `torch.Size`.
+  tensors,            ///< A list of torch's tensors over the first dimension, even in a Pillow class.
+  /// A list with the mask of each image of a padded batch, which is 1 over `ImageInfo::resized`. It is made on the
+  /// pixels' device, and the class has no other side output.
+  masks,
+  text,  ///< The stock class makes it from the further input of that name, whatever the images are.
 };
 
 /// One key of the stock class's result. It is left out if the plan has no tensor or side output of that name.

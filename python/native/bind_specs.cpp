@@ -22,7 +22,11 @@ void bind_specs(nb::module_& module) {
       .value("numbers", Form::numbers)
       .value("tuples", Form::tuples)
       .value("numbers_by_sample", Form::numbers_by_sample)
-      .value("joined_tiles", Form::joined_tiles);
+      .value("joined_tiles", Form::joined_tiles)
+      .value("shapes", Form::shapes)
+      .value("tensors", Form::tensors)
+      .value("masks", Form::masks)
+      .value("text", Form::text);
   nb::enum_<Pads>(module, "Pads")
       .value("never", Pads::never)
       .value("always", Pads::always)

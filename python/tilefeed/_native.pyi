@@ -74,6 +74,10 @@ class Form(enum.Enum):
     joined_tiles = 8
     strip = 9
     scales = 10
+    shapes = 11
+    tensors = 12
+    masks = 13
+    text = 14
 
 class Pads(enum.Enum):
     never = 0

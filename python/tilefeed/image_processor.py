@@ -6,6 +6,7 @@ import json
 import os
 import warnings
 from collections.abc import Mapping
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -26,6 +27,7 @@ from ._stock import family_of
 _HUB_ARGUMENTS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 _OPTIONS = ("device", "dtype", "match", "threads")
 _ANY_IMAGE = np.zeros((2, 2, 3), np.uint8)
+_LEAST_WORK = {"do_resize": False, "do_normalize": False, "input_data_format": "channels_last"}
 _NO_HOOK = (
     f"transformers {transformers.__version__} does not call _preprocess_image_like_inputs, which "
     "tilefeed.ImageProcessor depends on; upgrade tilefeed, or use tilefeed.preprocess"
@@ -121,17 +123,22 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
 
         Annotations, label maps and OCR are left to the stock class, which makes a call with them as slow as its own.
         """
-        named = _take(kwargs, further_inputs(self._family))
+        names = further_inputs(self._family)
+        named = _take(kwargs, names)
         call = getattr(self, "_latest_call", None)
         if call is None or not call.serves(self, kwargs):
             call = self._latest_call = Call(self, kwargs, self._merged_settings(kwargs))
-        needs_stock = call.needs_stock or any(each is not None for each in (*further, *named.values()))
+        given = [name for name, value in (*zip_longest(names, further), *named.items()) if value is not None]
+        needs_stock = call.needs_stock or any(name not in call.text_names for name in given)
         structured = [] if images is None and needs_stock else self._prepare_images_structure(images)
         if not any(map(_has_pixels, structured)):
             # With no pixels to make, some classes raise and others give empty lists.
             return self._run_stock(images, further, named | kwargs)
         ours = call.run(self, structured)
         if not needs_stock:
+            if call.text_names:
+                texts = self._run_stock([_ANY_IMAGE], further, named | _LEAST_WORK)
+                ours.update({name: texts[name] for name in call.text_names})
             return ours
         outputs = self._run_stock(images, further, named | kwargs)
         outputs.update({name: ours[name] for name in call.pixel_names if name in ours})

@@ -11,6 +11,7 @@ import numpy as np
 from transformers.image_processing_base import BatchFeature
 from transformers.image_utils import SizeDict
 
+from .._native import Form
 from .._options import Framework, Match, checked_match, dtype_name, parse_device, resolved_device
 from .._preprocess import preprocess
 from .._recipe import Recipe
@@ -89,7 +90,10 @@ class Call:
         self._device = checked_device(settings["device"])
         self._padded = is_padded(stock._family, settings["do_pad"])
         self.needs_stock = any(settings[name] for name in behaviour_of(stock._family).left_to_stock)
-        self.pixel_names = self.recipe._handle.tensor_names()
+        outputs = behaviour_of(stock._family).outputs
+        masks = [each.name for each in outputs if each.form == Form.masks]
+        self.pixel_names = [*self.recipe._handle.tensor_names(), *masks]
+        self.text_names = [each.name for each in outputs if each.form == Form.text]
         self._arrangement = Arrangement(stock._family, self._padded, settings)
 
     def _recipe_with(self, changes: Mapping[str, Any]) -> Recipe:

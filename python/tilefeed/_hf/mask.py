@@ -38,3 +38,13 @@ def device_mask(tiles: Sequence[int], height: int, width: int, device: Any) -> A
         if count < most:
             mask[sample, count:].zero_()
     return mask
+
+
+def corner_masks(corners: Sequence[tuple[int, int]], pixels: Any) -> Any:
+    """A detector's `pixel_mask`, on the device of `pixels`. Each image's is 1 over a height and width at the origin."""
+    import torch
+
+    masks = torch.zeros(len(corners), *pixels.shape[-2:], dtype=torch.int64, device=pixels.device)
+    for mask, (height, width) in zip(masks, corners, strict=True):
+        mask[:height, :width].fill_(1)
+    return masks

@@ -12,7 +12,7 @@ from .._native import Form, Pads
 from .._preprocess import Batch
 from .._stock import only_torchvision
 from .classes import behaviour_of, outputs_of, result_type
-from .mask import device_mask, host_mask
+from .mask import corner_masks, device_mask, host_mask
 
 _T = TypeVar("_T")
 
@@ -30,10 +30,13 @@ class Arrangement:
         self._pads_with_floats = padded and behaviour_of(family).pads_with_floats
         self._return_tensors = settings["return_tensors"]
         self._left_as_lists = [each.name for each in self._outputs if each.stays_a_list] or None
+        self._has_masks = padded and any(each.form == Form.masks for each in self._outputs)
         self._holds_torch = only_torchvision(family)
 
     def apply(self, batch: Batch, images_per_sample: Sequence[int]) -> BatchFeature:
-        tensors, sides = batch.tensors, batch.plan._sides()
+        tensors = batch.tensors
+        masks_on_gpu = self._has_masks and getattr(batch.pixel_values, "is_cuda", False)
+        sides = {} if masks_on_gpu else batch.plan._sides()
         data = {}
         is_converted = self._return_tensors == "pt"
         for name, form, _, stays_a_list in self._outputs:
@@ -46,6 +49,9 @@ class Arrangement:
                 value = self._uneven_tiles(batch, name, images_per_sample)
             elif name in tensors:
                 value = self._pixels(tensors[name], batch.plan._tensors[name].parts, form, images_per_sample)
+            elif form == Form.masks and masks_on_gpu:
+                corners = [(image.resized.height, image.resized.width) for image in batch.plan.images]
+                value = self._listed(corner_masks(corners, batch.pixel_values), form)
             elif name not in sides:
                 continue
             elif form == Form.numbers_by_sample:
@@ -73,8 +79,12 @@ class Arrangement:
     def _integers(self, array: Any, form: Form) -> Any:
         if form == Form.numbers:
             return array.tolist()
-        if form == Form.tuples:
+        if form == Form.tuples or (form == Form.shapes and not self._holds_torch):
             return [tuple(row) for row in array.tolist()]
+        if form in (Form.shapes, Form.tensors):
+            import torch
+
+            return list(map(torch.Size if form == Form.shapes else torch.tensor, array.tolist()))
         return self._listed(self._held(array), form)
 
     def _uneven_tiles(self, batch: Batch, name: str, images_per_sample: Sequence[int]) -> list[list[Any]]:
