@@ -78,6 +78,14 @@ struct StockClass {
   bool has_own_blend = false;  ///< It blends alpha onto something other than white.
   /// Settings that the class reads both from a call and from its attributes. The recipe gets the latter as `own_NAME`.
   std::vector<std::string_view> twofold_settings{};
+  bool converts_to_rgb = true;  ///< It heeds `do_convert_rgb`.
+  /// Settings that its constructor translates into others, and that a call ignores.
+  std::vector<std::string_view> constructor_settings{};
+  /// Settings whose attribute, by being None or not, switches a step on or off whatever a call passes.
+  std::vector<std::string_view> switched_by_attribute{};
+  /// Arguments of a call that make the pixels in a way that tilefeed cannot.
+  std::vector<std::string_view> refused_arguments{};
+  bool returns_bare_pixels = false;  ///< A call returns `pixel_values` itself, and no mapping.
 };
 
 struct ModelSpec {

@@ -47,6 +47,11 @@ void bind_specs(nb::module_& module) {
       .def_ro("processor_settings", &StockClass::processor_settings)
       .def_ro("attribute_settings", &StockClass::attribute_settings)
       .def_ro("has_own_blend", &StockClass::has_own_blend)
+      .def_ro("converts_to_rgb", &StockClass::converts_to_rgb)
+      .def_ro("constructor_settings", &StockClass::constructor_settings)
+      .def_ro("switched_by_attribute", &StockClass::switched_by_attribute)
+      .def_ro("refused_arguments", &StockClass::refused_arguments)
+      .def_ro("returns_bare_pixels", &StockClass::returns_bare_pixels)
       .def_ro("left_to_stock", &StockClass::left_to_stock);
   nb::class_<ModelSpec>(module, "ModelSpec")
       .def_ro("classes", &ModelSpec::classes)

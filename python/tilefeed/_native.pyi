@@ -101,6 +101,11 @@ class StockClass:
     keeps_bytes: bool
     pads_with_floats: bool
     processor_settings: list[str]
+    converts_to_rgb: bool
+    constructor_settings: list[str]
+    switched_by_attribute: list[str]
+    refused_arguments: list[str]
+    returns_bare_pixels: bool
     left_to_stock: list[str]
     attribute_settings: list[str]
     has_own_blend: bool

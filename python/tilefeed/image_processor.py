@@ -16,7 +16,7 @@ from transformers import BaseImageProcessor
 from transformers.image_processing_base import BatchFeature
 
 from ._hf.call import Call, Options, checked_device
-from ._hf.classes import further_inputs, stock_class
+from ._hf.classes import behaviour_of, further_inputs, stock_class
 from ._hf.loading import Loaded, load
 from ._hf.settings import check_arguments
 from ._options import Match
@@ -123,12 +123,15 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
 
         Annotations, label maps and OCR are left to the stock class, which makes a call with them as slow as its own.
         """
-        names = further_inputs(self._family)
+        behaviour, names = behaviour_of(self._family), further_inputs(self._family)
         named = _take(kwargs, names)
+        given = [name for name, value in (*zip_longest(names, further), *named.items()) if value is not None]
+        for name in behaviour.refused_arguments:
+            if name in given or kwargs.get(name) is not None:
+                raise ValueError(f"{name} changes the pixels in a way that tilefeed cannot; use the stock processor")
         call = getattr(self, "_latest_call", None)
         if call is None or not call.serves(self, kwargs):
             call = self._latest_call = Call(self, kwargs, self._merged_settings(kwargs))
-        given = [name for name, value in (*zip_longest(names, further), *named.items()) if value is not None]
         needs_stock = call.needs_stock or any(name not in call.text_names for name in given)
         structured = [] if images is None and needs_stock else self._prepare_images_structure(images)
         if not any(map(_has_pixels, structured)):
@@ -139,7 +142,7 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
             if call.text_names:
                 texts = self._run_stock([_ANY_IMAGE], further, named | _LEAST_WORK)
                 ours.update({name: texts[name] for name in call.text_names})
-            return ours
+            return ours["pixel_values"] if behaviour.returns_bare_pixels else ours
         outputs = self._run_stock(images, further, named | kwargs)
         outputs.update({name: ours[name] for name in call.pixel_names if name in ours})
         return outputs

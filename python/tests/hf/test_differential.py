@@ -24,7 +24,7 @@ from tilefeed._hf.classes import behaviour_of
 
 CASES = int(os.environ.get("TILEFEED_TEST_CASES", "30"))
 # What transformers, Pillow, NumPy and torch raise for a size or a batch that they cannot handle.
-STOCK_ERRORS = (ValueError, RuntimeError, ZeroDivisionError, TypeError, IndexError)
+STOCK_ERRORS = (ValueError, RuntimeError, ZeroDivisionError, TypeError, IndexError, AttributeError)
 
 pytestmark = [
     pytest.mark.parametrize("family", GEOMETRY),
@@ -35,6 +35,11 @@ pytestmark = [
 def random_batch(rng, make_image):
     flat = [make_image(rng) for _ in range(rng.randint(1, 3))]
     return rng.choice([flat[0], flat, flat, [flat], [[image] for image in flat], [[], flat], [flat[:1], [], flat]])
+
+
+def by_name(outputs):
+    """Idefics returns its pixels bare."""
+    return {"pixel_values": outputs} if torch.is_tensor(outputs) else outputs
 
 
 def compare(stock, ours, images, where, **arguments):
@@ -109,7 +114,9 @@ def test_half_precision_is_the_rounded_float32(family, dtype):
     ours = stock_and_ours(family, settings, dtype=dtype)[1]
     actual = ours(image, return_tensors="pt")
     for name in tilefeed.plan(image, ours.recipe).tensors:
-        assert_same(actual[name], expected[name].to(torch.bfloat16 if dtype == "bfloat16" else dtype), name)
+        assert_same(
+            by_name(actual)[name], by_name(expected)[name].to(torch.bfloat16 if dtype == "bfloat16" else dtype), name
+        )
 
 
 @pytest.mark.torch_cuda
@@ -119,7 +126,7 @@ def test_on_a_gpu(family):
         settings, image, _ = comparable(family, rng)
         stock, ours = stock_and_ours(family, settings, device="cuda")
         actual = ours(image, return_tensors="pt")
-        assert all(actual[name].is_cuda for name in tilefeed.plan(image, ours.recipe).tensors)
+        assert all(by_name(actual)[name].is_cuda for name in tilefeed.plan(image, ours.recipe).tensors)
         assert compare(stock, ours, image, f"{settings}: ", return_tensors="pt")
         images = random_batch(rng, random_image)
         compare(stock, ours, images, f"{settings}: ", return_tensors=rng.choice(["pt", None]))
@@ -140,6 +147,6 @@ def test_matching_torchvision(family):
             continue
         actual = ours(image, return_tensors="pt")
         for name in tilefeed.plan(image, ours.recipe).tensors:
-            assert_same(actual[name], expected[name], f"{settings}: {name}")
+            assert_same(by_name(actual)[name], by_name(expected)[name], f"{settings}: {name}")
         compared += 1
     assert compared > 0

@@ -18,7 +18,7 @@ from .._recipe import Recipe
 from .classes import behaviour_of, is_padded
 from .inputs import channels_last, stay_gray, without_margin
 from .outputs import Arrangement
-from .settings import recipe_for
+from .settings import recipe_for, settings_in_effect
 
 
 class Options(NamedTuple):
@@ -75,15 +75,12 @@ class Call:
 
     def __init__(self, stock: Any, arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         self._made_from = _snapshot(vars(stock)), _snapshot(arguments)
-        attributes = {name: getattr(stock, name) for name in behaviour_of(stock._family).attribute_settings}
-        attributes |= {f"own_{name}": getattr(stock, name) for name in behaviour_of(stock._family).twofold_settings}
-        self.settings = settings = copy.deepcopy({**settings, **attributes})
-        self._options: Options = stock._options
         self._family: str = stock._family
+        self._options: Options = stock._options
+        self.settings = settings = copy.deepcopy(settings_in_effect(stock, settings))
         self.recipe = self._recipe_with({})
-        keeps_bytes = behaviour_of(stock._family).keeps_bytes and not (
-            settings["do_rescale"] or settings["do_normalize"]
-        )
+        applied = self.recipe.settings  # A class may lack either step, whatever the call says.
+        keeps_bytes = behaviour_of(stock._family).keeps_bytes and not (applied["do_rescale"] or applied["do_normalize"])
         own = self.recipe._handle.stock_dtype()
         usual = "uint8" if keeps_bytes else "float32"
         self._dtype = self._options.dtype or (usual if own is None else own.name)

@@ -41,9 +41,8 @@ def stock_class(family: str) -> Any:
 @functools.cache
 def result_type(family: str) -> Any:
     """transformers has two classes called `BatchFeature`, and each processor's module imports one of them."""
-    return getattr(
-        inspect.getmodule(stock_class(family)), "BatchFeature", transformers.image_processing_base.BatchFeature
-    )
+    module = inspect.getmodule(stock_class(family)._preprocess)
+    return getattr(module, "BatchFeature", transformers.image_processing_base.BatchFeature)
 
 
 @functools.cache

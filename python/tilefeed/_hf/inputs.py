@@ -40,8 +40,8 @@ def stay_gray(images: Iterable[Any], settings: Mapping[str, Any]) -> bool:
     if counts == {1} and all(np.size(each) == 1 for each in statistics):
         return True
     raise ValueError(
-        f"an image has {max(counts - {3})} channel(s) and do_convert_rgb is off, but pixel_values can only be RGB, or "
-        "all gray with one mean and one std; pass do_convert_rgb=True"
+        f"an image has {max(counts - {3})} channel(s), but pixel_values can only be RGB, or all gray with one mean "
+        "and one std; convert the image, or pass do_convert_rgb=True if the class heeds it"
     )
 
 

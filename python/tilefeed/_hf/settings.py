@@ -11,7 +11,7 @@ from transformers.image_utils import SizeDict
 
 from .._options import Match
 from .._recipe import Recipe
-from .classes import stock_class
+from .classes import behaviour_of, stock_class
 
 # None of these changes a pixel's value.
 _NOT_OF_THE_RECIPE = frozenset(
@@ -29,9 +29,27 @@ def check_arguments(family: str, arguments: Mapping[str, Any]) -> None:
         raise ValueError(f"data_format is {arguments['data_format']!r}; pixel_values can only be channels_first")
 
 
+def settings_in_effect(stock: Any, merged: Mapping[str, Any]) -> dict[str, Any]:
+    """Most classes use the settings that a call has merged. Some ignore one, or read it from their attributes."""
+    behaviour = behaviour_of(stock._family)
+    for name in behaviour.switched_by_attribute:
+        if (merged[name] is None) != (getattr(stock, name) is None):
+            raise ValueError(
+                f"{name} is {merged[name]} in the call and {getattr(stock, name)} on the processor, whose own value "
+                "decides whether the step runs; set the attribute instead"
+            )
+    return {
+        **merged,
+        **{name: getattr(stock, name) for name in behaviour.attribute_settings},
+        **{f"own_{name}": getattr(stock, name) for name in behaviour.twofold_settings},
+        "do_convert_rgb": merged["do_convert_rgb"] and behaviour.converts_to_rgb,
+    }
+
+
 def recipe_for(family: str, settings: Mapping[str, Any], match: Match, token_settings: Mapping[str, Any]) -> Recipe:
     """No `processor_class` is named, because what a `Processor` passes is among the settings already."""
-    config = {name: value for name, value in settings.items() if name not in _NOT_OF_THE_RECIPE}
+    ignored = _NOT_OF_THE_RECIPE.union(behaviour_of(family).constructor_settings)
+    config = {name: value for name, value in settings.items() if name not in ignored}
     config |= token_settings
     config["image_processor_type"] = f"{family}ImageProcessor"
     return _cached_recipe(json.dumps(config, sort_keys=True, default=_plain), match)
