@@ -100,7 +100,8 @@ def side_output(name: str, value: Any) -> Json:
 
 
 def tensor_digest(value: Any, dtype: str) -> tuple[list[int], str]:
-    tensor = torch.from_numpy(np.ascontiguousarray(value)).float().to(DTYPES[dtype])
+    stacked = value.contiguous() if torch.is_tensor(value) else torch.from_numpy(np.ascontiguousarray(value))
+    tensor = stacked.float().to(DTYPES[dtype])
     return list(tensor.shape), hashlib.sha256(tensor.view(torch.uint8).numpy()).hexdigest()
 
 
