@@ -19,6 +19,7 @@ struct Grid {
   std::array<int, 3> colour{};
   /// If set, the colour fills only this part of the grid, and the rest is padding of 0.0.
   std::optional<Rect> unpadded{};
+  std::optional<Size> tile{};  ///< If its tiles differ from the geometry's. See `Batching::mixed`.
 };
 
 struct Geometry {
