@@ -39,8 +39,14 @@ __device__ std::uint8_t make_component(const Job& job, int plane, int x, int y) 
 template <DType kDType>
 __device__ void store(const Job& job, std::int64_t index, std::uint8_t component, const Encoding& encoding,
                       int channel) {
-  reinterpret_cast<Elements<kDType, 1>*>(job.output)[index] =
-      job.chain->content == Content::zero ? 0 : encode<kDType, Formula::definition, 1>(component, encoding, channel);
+  auto& element = reinterpret_cast<Elements<kDType, 1>*>(job.output)[index];
+  if (job.chain->content == Content::zero) {
+    element = encoding.padding[channel];
+  } else if (encoding.formula == Formula::table) {
+    element = encode<kDType, Formula::table, 1>(component, encoding, channel);
+  } else {
+    element = encode<kDType, Formula::definition, 1>(component, encoding, channel);
+  }
 }
 
 __global__ void __launch_bounds__(kPlainThreads) resample_plainly(const __grid_constant__ Launch launch) {

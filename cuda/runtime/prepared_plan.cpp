@@ -31,6 +31,7 @@ PreparedPlan::PreparedPlan(const Gpu& gpu, Workload workload, cudaStream_t strea
   for (const Work& work : workload_.work) {
     if (!encodings_.contains(work.values.get())) {
       encodings_[work.values.get()] = choose_encoding(*work.values, workload_.channels);
+      if (work.values->is_own_table) bytes += sizeof(ValueTable);
     }
     if (on_host.contains(work.program.get())) continue;
     const auto make = [&](int planes) { return make_tables(*work.program, planes, gpu.brick_shared_bytes); };
@@ -47,6 +48,13 @@ PreparedPlan::PreparedPlan(const Gpu& gpu, Workload workload, cudaStream_t strea
     return Gpu::finish_tables(one, memory, stream);
   };
   for (const auto& [program, both] : on_host) tables_[program] = {upload(both[0]), upload(both[1])};
+  for (auto& [values, encoding] : encodings_) {
+    if (!values->is_own_table) continue;
+    std::byte* memory = std::exchange(next, next + sizeof(ValueTable));
+    check(cudaMemcpyAsync(memory, values->table.data(), sizeof(ValueTable), cudaMemcpyHostToDevice, stream),
+          "uploading the table of values");
+    encoding.table = reinterpret_cast<const std::uint32_t*>(memory);
+  }
   check(cudaStreamSynchronize(stream), "waiting for the plan's upload");
 }
 

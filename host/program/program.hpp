@@ -29,6 +29,8 @@ enum class Arithmetic {
   torch_small_target,
   /// Only for `nearest`. It picks the input `trunc((i + 0.5) * in / out)`, which differs from Pillow's on ties.
   kopitiam,
+  /// Only for `nearest`. torch's older `nearest` mode picks the input `floor(i * in / out)`, in float32.
+  torch_floor,
   /// Only for `bilinear` and `bicubic`. This is torch without antialiasing, whose filter never widens.
   torch_aliased,
 };

@@ -30,6 +30,7 @@ struct Workload {
   DType dtype = DType::f32;
   int channels = 3;            ///< Of the output. A gray image fills all three, and 1 takes only gray images.
   Alpha blend = Alpha::blend;  ///< How a pixel format that asks for it is blended onto white.
+  bool refuses_blend = false;  ///< The model has another background, so white would give other values.
   std::vector<Size> sources;
   std::vector<BufferRange> buffers;
   /// In the order of the sources. A source may have several pieces of work, or none, and is then never read.

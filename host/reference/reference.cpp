@@ -97,7 +97,7 @@ void write(const Placement& placement, std::vector<Plane>& canvases, int channel
   const std::size_t element = element_bytes(values.dtype);
   for (int y = 0; y < placement.rect.height; ++y) {
     for (int x = 0; x < placement.rect.width; ++x) {
-      std::uint32_t bits = 0;
+      std::uint32_t bits = values.padding[channel];
       if (placement.content == Content::canvas) bits = values.table[channel][canvases[placement.canvas].at(x, y)];
       if (placement.content == Content::colour) bits = values.table[channel][placement.colour[channel]];
       const std::int64_t index = to.offset + channel * to.channel_stride + to.y.offset(placement.rect.y + y) +

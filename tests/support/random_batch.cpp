@@ -109,6 +109,18 @@ detail::Normalization random_normalization(Random& random) {
   }
 }
 
+/// Some have a table that no formula gives, or padding that is not 0.0.
+detail::Values random_values(DType dtype, Random& random) {
+  const detail::Normalization normalization = random_normalization(random);
+  const auto any_value = [&](int, int) { return static_cast<float>(between(random, -9999, 9999)) / 1000; };
+  detail::Values values = between(random, 0, 3) == 0 ? detail::make_values(normalization, dtype, any_value)
+                                                     : detail::make_values(normalization, dtype);
+  if (dtype != DType::u8 && between(random, 0, 3) == 0) {
+    for (std::uint32_t& bits : values.padding) bits = detail::float_to_bits(any_value(0, 0), dtype);
+  }
+  return values;
+}
+
 /// Sets the work's program and its bytes.
 void add_random_program(detail::Work& work, Size source, Random& random) {
   auto program = std::make_shared<detail::ImageProgram>();
@@ -141,7 +153,7 @@ Batch random_batch(unsigned seed) {
   }
   std::size_t bytes = 0;
   for (int buffer = 0, buffers = between(random, 0, 3) == 0 ? 2 : 1; buffer < buffers; ++buffer) {
-    const auto values = std::make_shared<detail::Values>(detail::make_values(random_normalization(random), dtype));
+    const auto values = std::make_shared<detail::Values>(random_values(dtype, random));
     TensorInfo tensor{.dtype = dtype, .offset_bytes = bytes};
     for (int source = 0; source < std::ssize(images); ++source) {
       tensor.parts.push_back({.tile = {kMaxSide, kMaxSide}, .tiles = 1, .offset_bytes = tensor.bytes});
