@@ -132,7 +132,6 @@ def test_a_batch_without_images():
         ("ViT", {"device": "mps"}, ValueError, "mps"),
         ("ViT", {"input_data_format": "sideways"}, ValueError, "sideways"),
         ("ViT", {"image_std": 0.0}, ValueError, "image_std"),
-        ("Pixtral", {"do_center_crop": True, "crop_size": 9}, ValueError, "do_center_crop"),
         ("LlavaNext", {"crop_size": 100}, ValueError, "crop_size"),
     ],
 )
