@@ -3,8 +3,12 @@
 Both run on one CPU thread, return torch tensors, and allocate and free all their outputs in every call. Each then reads
 from every page of those, since tilefeed's mask takes no time until it is touched. Freed memory is kept for reuse, which
 is the stock processor's best case: otherwise its time follows the cost of page faults, which varies from run to run.
+
+With --classes it times every supported class with its own defaults, beside its Pillow processor, or beside its
+torchvision one if there is no other.
 """
 
+import argparse
 import ctypes
 import mmap
 import statistics
@@ -20,6 +24,8 @@ try:
     import transformers
 
     import tilefeed
+    from tilefeed import _native
+    from tilefeed._hf.classes import behaviour_of, stock_class
 except ModuleNotFoundError as missing:
     print(f"The Python call is not timed: {sys.executable} has no {missing.name}.")
     sys.exit(77)
@@ -27,31 +33,47 @@ except ModuleNotFoundError as missing:
 PAGE = Path(__file__).resolve().parents[2] / "samples" / "page.png"
 PRESETS = ("smolvlm", "qwen2.5-vl", "internvl", "llava-next", "pixtral", "siglip2-naflex", "gemma3", "clip")
 ROUNDS = 7
+ROUNDS_FOR_A_CLASS = 2
 SECONDS_PER_TURN = 0.15
 
 
 class Row(NamedTuple):
-    preset: str
+    name: str
+    settings: dict[str, Any]
     device: str = "cpu"
     dtype: str = "float32"
 
 
-def rows() -> Iterator[Row]:
-    yield from map(Row, PRESETS)
-    yield Row("smolvlm", dtype="bfloat16")
+def preset_row(preset: str, device: str = "cpu", dtype: str = "float32") -> Row:
+    return Row(preset, tilefeed.Recipe(preset).settings, device, dtype)
+
+
+def preset_rows() -> Iterator[Row]:
+    yield from map(preset_row, PRESETS)
+    yield preset_row("smolvlm", dtype="bfloat16")
     if torch.cuda.is_available():
         for preset in PRESETS[:2]:
-            yield from (Row(preset, "cuda", dtype) for dtype in ("float32", "bfloat16"))
+            yield from (preset_row(preset, "cuda", dtype) for dtype in ("float32", "bfloat16"))
+
+
+def class_rows() -> Iterator[Row]:
+    """What is left to the stock class, such as OCR, is turned off."""
+    for family in sorted({spec.classes[0] for name in dir(transformers) if (spec := _native.spec_of_class(name))}):
+        settings = dict.fromkeys(behaviour_of(family).left_to_stock, False)
+        yield Row(family, settings | {"image_processor_type": f"{family}ImageProcessor"})
 
 
 def calls(row: Row, page: PIL.Image.Image) -> list[Callable[[], Any]]:
     """The stock processor's and tilefeed's. Each ends with the outputs on the row's device and in its type."""
-    settings = tilefeed.Recipe(row.preset).settings
-    stock = getattr(transformers, f"{settings['image_processor_type']}Pil").from_dict(settings)
+    stock = stock_class(row.settings["image_processor_type"].removesuffix("ImageProcessor")).from_dict(row.settings)
     ours = tilefeed.ImageProcessor(stock, device=row.device, dtype=row.dtype, threads=1)
 
     def call(processor: Any) -> Any:
-        outputs = processor(page, return_tensors="pt").to(row.device, getattr(torch, row.dtype))
+        result = processor(page, return_tensors="pt")
+        if torch.is_tensor(result):  # Idefics returns its pixels bare.
+            result = transformers.BatchFeature({"pixel_values": result})
+        result = result.to(row.device, getattr(torch, row.dtype))
+        outputs = {name: value for name, value in result.items() if torch.is_tensor(value)}
         if row.device == "cuda":
             torch.cuda.synchronize()
         else:
@@ -72,10 +94,10 @@ def same_bits(actual: Any, expected: Any) -> bool:
     return described(actual) == described(expected)
 
 
-def milliseconds(rivals: Sequence[Callable[[], Any]]) -> list[list[float]]:
+def milliseconds(rivals: Sequence[Callable[[], Any]], rounds: int) -> list[list[float]]:
     """The rivals take turns, so that a slow spell of the machine falls on both."""
     times: list[list[float]] = [[] for _ in rivals]
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for call, own in zip(rivals, times, strict=True):
             deadline = time.perf_counter() + SECONDS_PER_TURN
             while (start := time.perf_counter()) < deadline:
@@ -92,23 +114,27 @@ def keep_freed_memory() -> None:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--classes", action="store_true", help="time every class, not the presets")
+    classes = parser.parse_args().classes
+    rounds = ROUNDS_FOR_A_CLASS if classes else ROUNDS
     torch.set_num_threads(1)
     keep_freed_memory()
     page = PIL.Image.open(PAGE).convert("RGB")
     gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
     print(f"transformers {transformers.__version__}, Pillow {PIL.__version__}, torch {torch.__version__}, {gpu}.")
     print(f"ms for a {page.width}x{page.height} page: the best, and the median in brackets.\n")
-    print("| Model | Output | Stock Pillow processor | tilefeed | Times as fast |\n| --- | --- | --: | --: | --: |")
+    print("| Model | Output | Stock processor | tilefeed | Times as fast |\n| --- | --- | --: | --: | --: |")
     status = 0
-    for row in rows():
+    for row in class_rows() if classes else preset_rows():
         stock, ours = calls(row, page)
         if same_bits(ours(), stock()):
-            slow, fast = ((min(times), statistics.median(times)) for times in milliseconds([stock, ours]))
+            slow, fast = ((min(times), statistics.median(times)) for times in milliseconds([stock, ours], rounds))
             pairs = (slow, fast, (slow[0] / fast[0], slow[1] / fast[1]))
             cells = " | ".join(f"{best:.1f} ({median:.1f})" for best, median in pairs)
         else:
             cells, status = "| WRONG BITS |", 1
-        print(f"| `{row.preset}` | {row.dtype}, {row.device} | {cells} |", flush=True)
+        print(f"| `{row.name}` | {row.dtype}, {row.device} | {cells} |", flush=True)
     return status
 
 
