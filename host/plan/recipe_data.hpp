@@ -23,7 +23,7 @@ struct TileOrder {
   int patch = 0;              ///< 0 for no patches.
   bool interleaved = false;   ///< The channel comes last, in the tile or in each patch.
   int merge = 1;              ///< Patches come in blocks of merge x merge. Not with a grid of tiles.
-  int copies = 1;             ///< Each channel of a patch stands this many times in its row. Not with `interleaved`.
+  int copies = 1;             ///< Each channel of a patch, or each value if `interleaved`, stands this many times.
   bool copies_first = false;  ///< The copies are of the whole patch, so the order is copy, channel, pixel.
   bool reversed = false;      ///< Blue comes first. Red still has the first mean and std.
   bool strip = false;         ///< All the patches of an image stand side by side, as [3, patch, patches * patch].
