@@ -79,19 +79,6 @@ std::string preset_config(const ModelSpec& spec, const PresetSpec& preset) {
                      preset.settings == "{}" ? "" : ", ", preset.settings.substr(1));
 }
 
-Normalization read_normalization(const Config& config) {
-  const double rescale = config.flag("do_rescale") ? config.number("rescale_factor") : 1;
-  const bool normalize = config.flag("do_normalize");
-  const auto mean = normalize ? config.channels("image_mean") : std::array{0.0, 0.0, 0.0};
-  const auto deviation = normalize ? config.channels("image_std") : std::array{1.0, 1.0, 1.0};
-  if (std::ranges::count(deviation, 0.0) != 0) config.reject("image_std", "it must not be 0");
-  try {
-    return make_normalization(mean, deviation, rescale);
-  } catch (const std::invalid_argument& error) {
-    refuse("{}: {}", config.name(), error.what());
-  }
-}
-
 /// A list of one mean is for gray images, which then keep their one channel.
 void read_channels(const Config& config, RecipeData& recipe) {
   if (!config.is_list_of_one("image_mean")) return;
@@ -102,6 +89,19 @@ void read_channels(const Config& config, RecipeData& recipe) {
 }
 
 }  // namespace
+
+Normalization read_normalization(const Config& config, const std::string& prefix) {
+  const double rescale = config.flag("do_rescale") ? config.number("rescale_factor") : 1;
+  const bool normalize = config.flag("do_normalize");
+  const auto mean = normalize ? config.channels(prefix + "image_mean") : std::array{0.0, 0.0, 0.0};
+  const auto deviation = normalize ? config.channels(prefix + "image_std") : std::array{1.0, 1.0, 1.0};
+  if (std::ranges::count(deviation, 0.0) != 0) config.reject(prefix + "image_std", "it must not be 0");
+  try {
+    return make_normalization(mean, deviation, rescale);
+  } catch (const std::invalid_argument& error) {
+    refuse("{}: {}", config.name(), error.what());
+  }
+}
 
 int read_tower_patch(Config& config) {
   for (const char* path : {"model.patch_size", "model.encoder.patch_size", "model.vision_config.patch_size"}) {

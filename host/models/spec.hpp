@@ -86,6 +86,7 @@ struct StockClass {
   /// Arguments of a call that make the pixels in a way that tilefeed cannot.
   std::vector<std::string_view> refused_arguments{};
   bool returns_bare_pixels = false;  ///< A call returns `pixel_values` itself, and no mapping.
+  bool counts_samples = false;       ///< It flattens a list of samples, but its outputs depend on their lengths.
 };
 
 struct ModelSpec {
@@ -112,5 +113,8 @@ inline constexpr std::string_view kClipStatistics =
 
 /// The vision tower's patch size, from `patch_size` or config.json, or 0 if neither has it.
 int read_tower_patch(Config& config);
+
+/// The rescale factor, and the mean and std whose keys start with `prefix`.
+Normalization read_normalization(const Config& config, const std::string& prefix = "");
 
 }  // namespace tilefeed::detail

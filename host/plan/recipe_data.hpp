@@ -77,6 +77,8 @@ struct TensorRule {
   /// For a class that sizes each image by the others. In a padded batch, it gives what replaces `geometry`, and no
   /// other padding follows.
   std::function<std::function<Geometry(Size, Match)>(std::span<const Size> batch)> in_batch{};
+  /// If set, it replaces `geometry` for an image whose sample has other images too.
+  std::function<Geometry(Size source, Match match)> among_several{};
   std::array<std::shared_ptr<const Values>, 4> values{};  ///< By DType. Recipe's constructor fills it.
 };
 

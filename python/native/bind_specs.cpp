@@ -46,6 +46,7 @@ void bind_specs(nb::module_& module) {
       .def_ro("pads_with_floats", &StockClass::pads_with_floats)
       .def_ro("processor_settings", &StockClass::processor_settings)
       .def_ro("attribute_settings", &StockClass::attribute_settings)
+      .def_ro("counts_samples", &StockClass::counts_samples)
       .def_ro("has_own_blend", &StockClass::has_own_blend)
       .def_ro("converts_to_rgb", &StockClass::converts_to_rgb)
       .def_ro("constructor_settings", &StockClass::constructor_settings)

@@ -109,6 +109,7 @@ class StockClass:
     left_to_stock: list[str]
     attribute_settings: list[str]
     has_own_blend: bool
+    counts_samples: bool
 
 @final
 class ModelSpec:

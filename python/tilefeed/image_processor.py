@@ -137,6 +137,8 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
         if not any(map(_has_pixels, structured)):
             # With no pixels to make, some classes raise and others give empty lists.
             return self._run_stock(images, further, named | kwargs)
+        if behaviour.counts_samples and isinstance(images, (list, tuple)) and isinstance(images[0], (list, tuple)):
+            structured = [self._prepare_images_structure(sample) for sample in images if sample]
         ours = call.run(self, structured)
         if not needs_stock:
             if call.text_names:
