@@ -16,9 +16,12 @@ namespace {
 /// A few hundred photo sizes.
 constexpr std::size_t kCacheBytes = std::size_t{32} << 20;
 
-/// Where `nearest-exact` reads for `output`. Its general kernel takes a half off, rounds, and adds it back.
+/// Where torch's `nearest` modes read for `output`. The general exact kernel takes a half off, rounds, and adds it
+/// back.
 float torch_position(const Pass& pass, int output) {
-  const double position = (output + 0.5) * (static_cast<float>(pass.in) / static_cast<float>(pass.out));
+  const float scale = static_cast<float>(pass.in) / static_cast<float>(pass.out);
+  if (pass.arithmetic == Arithmetic::torch_floor) return static_cast<float>(output) * scale;
+  const double position = (output + 0.5) * scale;
   if (pass.arithmetic == Arithmetic::torch_small_target) return static_cast<float>(position);
   return static_cast<float>(position - 0.5) + 0.5F;
 }
@@ -30,7 +33,8 @@ Weights nearest_weights(const Pass& pass) {
   for (int i = 0; i < pass.first; ++i) position += scale;  // Pillow adds up; a product differs on ties.
   for (int i = 0; i < pass.count; ++i, position += scale) {
     if (pass.arithmetic == Arithmetic::kopitiam) position = (pass.first + i + 0.5) * pass.in / pass.out;
-    if (pass.arithmetic == Arithmetic::torch || pass.arithmetic == Arithmetic::torch_small_target) {
+    if (pass.arithmetic == Arithmetic::torch || pass.arithmetic == Arithmetic::torch_small_target ||
+        pass.arithmetic == Arithmetic::torch_floor) {
       position = torch_position(pass, pass.first + i);
     }
     weights.begin.push_back(std::min(static_cast<int>(position), pass.in - 1));

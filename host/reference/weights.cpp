@@ -85,7 +85,7 @@ Kernel aliased_kernel(const Pass& pass) {
   return kernel;
 }
 
-/// The kinds of nearest differ only in how they round a position that lands on a tie.
+/// But for `torch_floor`, the kinds of nearest differ only in how they round a position that lands on a tie.
 Kernel nearest_kernel(const Pass& pass) {
   Kernel kernel{.bits = 1, .taps = {}};
   const double scale = static_cast<double>(pass.in) / pass.out;
@@ -96,6 +96,8 @@ Kernel nearest_kernel(const Pass& pass) {
     double position = running;
     if (pass.arithmetic == Arithmetic::kopitiam) {
       position = (output + 0.5) * pass.in / pass.out;
+    } else if (pass.arithmetic == Arithmetic::torch_floor) {
+      position = static_cast<float>(output) * float_scale;
     } else if (pass.arithmetic == Arithmetic::torch_small_target) {
       position = center * float_scale;
     } else if (pass.arithmetic == Arithmetic::torch) {
