@@ -9,10 +9,11 @@ namespace {
 
 std::optional<detail::TileOrder> order_for(const detail::RecipeData& recipe, Layout layout) {
   if (layout == Layout::native) return std::nullopt;
-  if (layout == Layout::chw) return detail::TileOrder{};
+  const bool reversed = recipe.tensors.front().order.reversed;  // A model that takes blue first does in any layout.
+  if (layout == Layout::chw) return detail::TileOrder{.reversed = reversed};
   if (recipe.patch_size == 0)
     detail::refuse("the patches layout needs a patch size, and this model's settings have none");
-  return detail::TileOrder{.patch = recipe.patch_size};
+  return detail::TileOrder{.patch = recipe.patch_size, .reversed = reversed};
 }
 
 bool has_common_values(const detail::TensorRule& tensor) { return !tensor.normalization && !tensor.own_values; }
