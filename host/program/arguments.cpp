@@ -94,6 +94,12 @@ void check_images(const Workload& workload, std::span<const StridedImage> images
     if (workload.channels == 1 && images[i].channels != 1) {
       refuse("image {}: it has colour, but the plan is for gray images", i);
     }
+    if (workload.refuses_blend && images[i].blends()) {
+      refuse(
+          "image {}: it has alpha, which this model's processor does not blend onto white; pass RGB, or use "
+          "tilefeed.ImageProcessor",
+          i);
+    }
   }
 }
 
