@@ -88,9 +88,7 @@ def test_tiny_and_thin_images(family):
 
 
 def test_defaults_of_the_class_on_a_page(family):
-    # The default pinpoints of this class are not whole tiles of its default size.
-    settings = {"size": {"shortest_edge": 336}, "crop_size": 336} if family == "LlavaNext" else {}
-    settings |= dict.fromkeys(behaviour_of(family).left_to_stock, False)
+    settings = dict.fromkeys(behaviour_of(family).left_to_stock, False)
     stock, ours = stock_and_ours(family, settings)
     page = picture(877, 620)
     assert compare(stock, ours, page, "", return_tensors="pt")

@@ -132,7 +132,7 @@ def test_a_batch_without_images():
         ("ViT", {"device": "mps"}, ValueError, "mps"),
         ("ViT", {"input_data_format": "sideways"}, ValueError, "sideways"),
         ("ViT", {"image_std": 0.0}, ValueError, "image_std"),
-        ("LlavaNext", {"crop_size": 100}, ValueError, "crop_size"),
+        ("LlavaNext", {"size": {"longest_edge": 100}}, ValueError, "size"),
     ],
 )
 def test_an_argument_that_cannot_be_honoured(family, arguments, error, message):

@@ -49,6 +49,8 @@ def without_margin(family: str, match: str, image: Any, settings: Mapping[str, A
     """`do_crop_margin` depends on the pixels, which a plan never sees, so the stock class does it first."""
     kind = getattr(transformers, f"{family}ImageProcessor{'' if match == 'torchvision' else 'Pil'}")
     stock = object.__new__(kind)
+    if isinstance(image, np.ndarray):
+        image = np.ascontiguousarray(image)  # torch takes no negative strides.
     planar = stock.process_image(image, settings["do_convert_rgb"], settings["input_data_format"])
     return stock.crop_margin(planar).swapaxes(0, 1).swapaxes(1, 2)
 
