@@ -8,4 +8,8 @@ def deepseek_ocr2(rng: Random) -> Settings:
     return settings | {"background_color": [rng.randrange(256) for _ in range(3)]}
 
 
-GEOMETRY = {"DeepseekOcr2": deepseek_ocr2}
+def unlimited_ocr(rng: Random) -> Settings:
+    return deepseek_ocr2(rng) | {"maximum_pad_value": rng.randint(20, 90)}
+
+
+GEOMETRY = {"DeepseekOcr2": deepseek_ocr2, "UnlimitedOcr": unlimited_ocr}
