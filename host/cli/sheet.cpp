@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "io/atomic_file.hpp"
+#include "plan/layout.hpp"
 #include "program/values.hpp"
 #include "program/workload.hpp"
 
@@ -27,9 +28,9 @@ constexpr Colour kBackground{58, 96, 140};
 
 /// A grid of tiles, which the placements that share its destination fill.
 struct Panel {
-  detail::Destination destination;
-  Size size;
-  Size tile;
+  detail::Destination destination{};
+  Size size{};
+  Size tile{};
   std::size_t first_element = 0;  ///< Where its piece of work starts in the output.
   const detail::Values* values = nullptr;
 };
@@ -37,13 +38,14 @@ struct Panel {
 void add_panels(const Plan& plan, const detail::Work& work, std::vector<Panel>& panels) {
   const detail::ImageProgram& program = *work.program;
   const TensorInfo& tensor = plan.tensors()[work.buffer];
-  const Panel blank{.tile = tensor.parts[work.source].tile,
-                    .first_element = (tensor.offset_bytes + work.offset_bytes) / element_bytes(plan.dtype()),
+  const Panel blank{.first_element = (tensor.offset_bytes + work.offset_bytes) / element_bytes(plan.dtype()),
                     .values = work.values.get()};
   std::map<std::int64_t, Panel> by_offset;
   for (const detail::Placement& placement : program.placements) {
     if (placement.content != detail::Content::canvas) continue;
-    by_offset.try_emplace(placement.destination.offset, blank).first->second.destination = placement.destination;
+    Panel& panel = by_offset.try_emplace(placement.destination.offset, blank).first->second;
+    panel.destination = placement.destination;
+    panel.tile = detail::tile_shown(plan.data(), work, placement.destination);
   }
   for (const detail::Placement& placement : program.placements) {
     const auto found = by_offset.find(placement.destination.offset);

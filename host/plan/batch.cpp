@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "plan/layout.hpp"
+#include "plan/padding.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -15,50 +16,35 @@ namespace {
 constexpr double kMaxOutputBytes = 0x1p62;
 /// Enough for any vector load, and what cudaMalloc gives.
 constexpr std::size_t kTensorAlignment = 256;
-/// A mask has a value for each tile, and the number of tiles can be the square of the number of images.
-constexpr std::int64_t kMaxPaddedTiles = std::int64_t{1} << 24;
 
-using Shape = std::vector<std::int64_t>;
-using Geometries = std::map<std::pair<int, int>, Geometry>;
-
-std::int64_t count_tiles(const Geometry& geometry) {
-  std::int64_t tiles = 0;
-  for (const Grid& grid : geometry.grids) tiles += std::int64_t{grid.rows} * grid.cols;
-  return tiles;
-}
+using GeometryRule = decltype(TensorRule::geometry);
+using Geometries = std::map<std::tuple<int, int, bool>, Geometry>;  // By size, and whether `among_several` made it.
 
 /// @throws std::invalid_argument if the size is out of range, or the family or the order refuses it.
-Geometry checked_geometry(const TensorRule& rule, Match match, Size size, const TileOrder& order) {
+Geometry checked_geometry(const GeometryRule& rule, Match match, Size size, const TileOrder& order) {
   if (std::min(size.width, size.height) < 1 || std::max(size.width, size.height) > kMaxSide) {
     refuse("each side must be from 1 to {}", kMaxSide);
   }
-  Geometry geometry = rule.geometry(size, match);
+  Geometry geometry = rule(size, match);
   if (const std::int64_t tiles = count_tiles(geometry); tiles > std::numeric_limits<int>::max()) {
     refuse("it would have {} tiles; the most is {}", tiles, std::numeric_limits<int>::max());
   }
   tile_shape(geometry.tile, order);
+  for (const Grid& grid : geometry.grids) tile_shape(tile_of(geometry, grid), order);
   return geometry;
 }
 
-/// One image's part of a tensor.
-struct Part {
-  Size source;
-  Geometry* geometry = nullptr;   ///< Shared by the images of one size.
-  std::int64_t tiles_before = 0;  ///< Padding.
-  std::int64_t tiles_after = 0;
-  std::int64_t patches_after = 0;
-
-  [[nodiscard]] Size tile() const { return geometry->tile; }
-  [[nodiscard]] int tiles() const { return static_cast<int>(count_tiles(*geometry)); }
-};
-
-std::vector<Part> make_parts(const TensorRule& rule, Match match, std::span<const Size> sizes, const TileOrder& order,
-                             Geometries& geometries) {
+std::vector<Part> make_parts(const GeometryRule& usual, const GeometryRule& among_several, const PlanData& plan,
+                             const TileOrder& order, Geometries& geometries) {
+  std::vector<bool> company;
+  for (const int images : plan.images_per_sample) company.insert(company.end(), images, images > 1 && among_several);
+  const Match match = plan.recipe.data().match;
   std::vector<Part> parts;
-  for (const Size size : sizes) {
-    const auto [entry, is_new] = geometries.try_emplace({size.width, size.height});
+  for (const Size size : plan.workload.sources) {
+    const bool has_company = company[parts.size()];
+    const auto [entry, is_new] = geometries.try_emplace({size.width, size.height, has_company});
     try {
-      if (is_new) entry->second = checked_geometry(rule, match, size, order);
+      if (is_new) entry->second = checked_geometry(has_company ? among_several : usual, match, size, order);
     } catch (const std::invalid_argument& error) {
       refuse("image {} ({}x{}): {}", parts.size(), size.width, size.height, error.what());
     }
@@ -76,107 +62,6 @@ void check_samples(std::span<const int> images_per_sample, std::int64_t images) 
   if (sum != images) refuse("the samples hold {} images in all, but the batch has {}", sum, images);
 }
 
-bool tiles_are_alike(std::span<const Part> parts) {
-  return std::ranges::all_of(parts, [&](const Part& part) { return part.tile() == parts.front().tile(); });
-}
-
-Shape shape_of_tiles(Shape leading, std::span<const Part> parts, const TileOrder& order) {
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (parts[i].tile() == parts[0].tile()) continue;
-    refuse("images 0 and {} give tiles of {}x{} and {}x{}, which this model's processor does not pad to one size", i,
-           parts[0].tile().width, parts[0].tile().height, parts[i].tile().width, parts[i].tile().height);
-  }
-  std::ranges::copy(tile_shape(parts.front().tile(), order), std::back_inserter(leading));
-  return leading;
-}
-
-std::int64_t count_tiles(std::span<const Part> parts) {
-  std::int64_t tiles = 0;
-  for (const Part& part : parts) tiles += part.tiles();
-  return tiles;
-}
-
-Shape packed_shape(std::span<const Part> parts, const TileOrder& order, bool ragged) {
-  if (tiles_are_alike(parts) && (order.patch == 0 || !ragged)) {
-    return shape_of_tiles({count_tiles(parts)}, parts, order);
-  }
-  std::int64_t elements = 0;
-  for (const Part& part : parts) elements += part.tiles() * tile_elements(part.tile(), order);
-  if (order.patch == 0) return {elements};
-  const std::int64_t row = tile_elements({order.patch, order.patch}, order);
-  return {elements / row, row};
-}
-
-/// A sample's padding goes to the last image before it, or to the first of the batch if there is none.
-Shape pad_samples(std::span<Part> parts, std::vector<int> images_per_sample, const TileOrder& order) {
-  if (images_per_sample.empty()) images_per_sample.assign(parts.size(), 1);
-  std::vector<std::int64_t> tiles;
-  std::size_t end = 0;
-  for (const int images : images_per_sample) {
-    tiles.push_back(count_tiles(parts.subspan(end, images)));
-    end += images;
-  }
-  const std::int64_t most = std::ranges::max(tiles);
-  if (most > kMaxPaddedTiles / std::ssize(tiles)) {
-    refuse("{} samples padded to {} tiles each are more than {} tiles", tiles.size(), most, kMaxPaddedTiles);
-  }
-  end = 0;
-  for (std::size_t sample = 0; sample < tiles.size(); ++sample) {
-    end += images_per_sample[sample];
-    (end == 0 ? parts.front().tiles_before : parts[end - 1].tiles_after) += most - tiles[sample];
-  }
-  return shape_of_tiles({std::ssize(tiles), most}, parts, order);
-}
-
-Shape pad_patches(std::span<Part> parts, std::int64_t max_patches, const TileOrder& order) {
-  if (order.patch == 0) refuse("this model's processor pads rows of patches, so a padded batch has no chw layout");
-  // Patches past the limit are kept, so a batch whose images all have the same number of them is a tensor too.
-  const auto rows_of = [&](const Part& part) { return tile_shape(part.tile(), order).front(); };
-  const std::int64_t rows = std::max(max_patches, rows_of(parts.front()));
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (const std::int64_t own = std::max(max_patches, rows_of(parts[i])); own != rows) {
-      refuse("images 0 and {} give {} and {} patches, and padding stops at {}", i, rows_of(parts[0]), rows_of(parts[i]),
-             max_patches);
-    }
-    parts[i].patches_after = rows - rows_of(parts[i]);
-  }
-  return {std::ssize(parts), rows, tile_elements({order.patch, order.patch}, order)};
-}
-
-Shape pad_to_largest_tile(std::span<Part> parts, const TileOrder& order) {
-  Size largest;
-  for (const Part& part : parts) {
-    largest = {std::max(largest.width, part.tile().width), std::max(largest.height, part.tile().height)};
-  }
-  for (const Part& part : parts) pad_with_zeros(*part.geometry, largest);
-  return shape_of_tiles({count_tiles(parts)}, parts, order);
-}
-
-/// Gives the parts their padding, and returns the batch's shape.
-Shape pad(std::span<Part> parts, const Batching& batching, const TileOrder& order, const PlanOptions& options) {
-  switch (batching.padding) {
-    case Padding::tiles_per_image:
-      return pad_samples(parts, {}, order);
-    case Padding::tiles_per_sample:
-      return pad_samples(parts, options.images_per_sample, order);
-    case Padding::patches:
-      return pad_patches(parts, batching.max_patches, order);
-    case Padding::largest_tile:
-      return pad_to_largest_tile(parts, order);
-    case Padding::largest_per_sample:
-    case Padding::images_per_sample:
-    case Padding::none:
-      break;
-  }
-  if (batching.ragged && order.patch != 0) return packed_shape(parts, order, true);
-  return shape_of_tiles({count_tiles(parts)}, parts, order);
-}
-
-std::int64_t elements_of(const Part& part, const TileOrder& order) {
-  return (part.tiles_before + part.tiles() + part.tiles_after) * tile_elements(part.tile(), order) +
-         part.patches_after * tile_elements({order.patch, order.patch}, order);
-}
-
 /// In `double`, which cannot overflow, so that the exact sums that follow cannot either.
 void check_output_size(std::span<const Part> parts, const TileOrder& order, DType dtype) {
   const auto elements_in = [&](std::int64_t count, Size tile) {
@@ -184,8 +69,12 @@ void check_output_size(std::span<const Part> parts, const TileOrder& order, DTyp
   };
   double elements = 0;
   for (const Part& part : parts) {
-    elements += elements_in(part.tiles_before + part.tiles() + part.tiles_after, part.tile()) +
-                elements_in(part.patches_after, {order.patch, order.patch});
+    elements += elements_in(part.tiles_before + part.tiles_after, part.tile());
+    for (const Grid& grid : part.geometry->grids) {
+      elements += part.patches_per_tile == 0
+                      ? elements_in(tiles_in(grid), tile_of(*part.geometry, grid))
+                      : elements_in(part.patches_per_tile, {order.patch, order.patch}) * grid.rows * grid.cols;
+    }
   }
   if (elements * static_cast<double>(element_bytes(dtype)) > kMaxOutputBytes) {
     refuse("the batch's output is more than 2^62 bytes");
@@ -198,10 +87,19 @@ std::shared_ptr<const ImageProgram> make_program(const Part& part, const TileOrd
   program->canvases = part.geometry->canvases;
   const std::int64_t tile = tile_elements(part.tile(), order);
   const std::int64_t end = (part.tiles_before + part.tiles()) * tile;
-  place_grids(program->placements, *part.geometry, order, part.tiles_before * tile);
+  const Size patch{order.patch, order.patch};
+  const std::int64_t slot = part.patches_per_tile * tile_elements(patch, order);
+  place_grids(program->placements, *part.geometry, order, part.tiles_before * tile, slot);
   place_zeros(program->placements, part.tile(), part.tiles_before, order, 0);
   place_zeros(program->placements, part.tile(), part.tiles_after, order, end);
-  if (order.patch != 0) place_zeros(program->placements, {order.patch, order.patch}, part.patches_after, order, end);
+  if (slot != 0) {
+    std::int64_t start = 0;
+    for (const Size size : tile_sizes(*part.geometry)) {
+      const std::int64_t missing = part.patches_per_tile - squares_in(size, order.patch);
+      place_zeros(program->placements, patch, missing, order, start + tile_elements(size, order));
+      start += slot;
+    }
+  }
   program->key = key_of(*program);
   return program;
 }
@@ -230,11 +128,13 @@ ImageInfo describe_image(const Part& part, const TensorPart& placed) {
 /// Adds the tensor and the work that fills it, unless it would be empty.
 void plan_tensor(PlanData& plan, const TensorRule& rule, const TileOrder& order, const PlanOptions& options) {
   Geometries geometries;
-  std::vector<Part> parts = make_parts(rule, plan.recipe.data().match, plan.workload.sources, order, geometries);
+  const bool by_batch = options.padded && rule.in_batch;
+  const GeometryRule geometry = by_batch ? rule.in_batch(plan.workload.sources) : rule.geometry;
+  std::vector<Part> parts = make_parts(geometry, rule.among_several, plan, order, geometries);
   check_output_size(parts, order, options.dtype);
   TensorInfo tensor{.name = rule.name, .dtype = options.dtype};
-  tensor.shape =
-      options.padded ? pad(parts, rule.batching, order, options) : packed_shape(parts, order, rule.batching.ragged);
+  tensor.shape = options.padded && !by_batch ? pad(parts, rule.batching, order, plan.images_per_sample)
+                                             : packed_shape(parts, order, rule.batching);
   if (options.padded) check_output_size(parts, order, options.dtype);
   if (rule.reshape && options.layout == Layout::native) rule.reshape(tensor.shape, plan);
 

@@ -4,8 +4,16 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed::detail {
+namespace {
+
+double distance_in_shape(Size source, Size grid) {
+  return std::abs(static_cast<double>(source.width) / source.height - static_cast<double>(grid.width) / grid.height);
+}
+
+}  // namespace
 
 ClosestGrid::ClosestGrid(Size tile, Filter filter, int least, int most, int longest_side)
     : tile_(tile), filter_(filter) {
@@ -18,12 +26,11 @@ ClosestGrid::ClosestGrid(Size tile, Filter filter, int least, int most, int long
 }
 
 Size ClosestGrid::grid(Size source) const {
-  const double aspect = static_cast<double>(source.width) / source.height;
   const double area = static_cast<double>(source.width) * source.height;
   Size best{1, 1};
   double best_distance = std::numeric_limits<double>::infinity();
   for (const Size grid : grids_) {
-    const double distance = std::abs(aspect - static_cast<double>(grid.width) / grid.height);
+    const double distance = distance_in_shape(source, grid);
     const bool fills_half = area > 0.5 * tile_.height * tile_.width * grid.width * grid.height;
     if (distance < best_distance || (distance == best_distance && fills_half)) {
       best = grid;
@@ -33,25 +40,40 @@ Size ClosestGrid::grid(Size source) const {
   return best;
 }
 
+bool ClosestGrid::has_rival(Size source, Size grid) const {
+  return std::ranges::any_of(grids_, [&](Size other) {
+    return other != grid && other.width * other.height == grid.width * grid.height &&
+           distance_in_shape(source, other) == distance_in_shape(source, grid);
+  });
+}
+
 Geometry ClosestGrid::tiles(Size source, Size grid, Match match) const {
-  const auto [cols, rows] = grid;
-  if (tile_.width > kMaxSide / cols || tile_.height > kMaxSide / rows) {
-    refuse("{} by {} tiles of {}x{} have a side longer than {}", cols, rows, tile_.width, tile_.height, kMaxSide);
-  }
-  const Size resized{cols * tile_.width, rows * tile_.height};
-  return {.canvases = {resized_source(source, resized, filter_, match)},
-          .grids = {{.cols = cols, .rows = rows}},
-          .tile = tile_,
-          .resized = resized};
+  return stretched_over(source, grid, tile_, filter_, match);
 }
 
 Geometry ClosestGrid::geometry(Size source, Match match, std::int64_t tokens_per_tile) const {
-  const auto [cols, rows] = grid(source);
-  Geometry result = tiles(source, {cols, rows}, match);
+  return grid_and_thumbnail(source, grid(source), tile_, filter_, match, tokens_per_tile);
+}
+
+Geometry stretched_over(Size source, Size grid, Size tile, Filter filter, Match match) {
+  const auto [cols, rows] = grid;
+  if (tile.width > kMaxSide / cols || tile.height > kMaxSide / rows) {
+    refuse("{} by {} tiles of {}x{} have a side longer than {}", cols, rows, tile.width, tile.height, kMaxSide);
+  }
+  const Size resized{cols * tile.width, rows * tile.height};
+  return {.canvases = {resized_source(source, resized, filter, match)},
+          .grids = {{.cols = cols, .rows = rows}},
+          .tile = tile,
+          .resized = resized};
+}
+
+Geometry grid_and_thumbnail(Size source, Size grid, Size tile, Filter filter, Match match,
+                            std::int64_t tokens_per_tile) {
+  const auto [cols, rows] = grid;
+  Geometry result = stretched_over(source, grid, tile, filter, match);
   result.tokens = tokens_per_tile;
   if (cols * rows > 1) {
-    result.canvases.push_back(resized_source(source, tile_, filter_, match));
-    result.grids.push_back({.canvas = 1});
+    add_tile(result, resized_source(source, tile, filter, match));
     result.rows = rows;
     result.cols = cols;
     result.tokens *= cols * rows + 1;

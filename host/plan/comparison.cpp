@@ -7,6 +7,7 @@
 #include <cstring>
 #include <ostream>
 
+#include "plan/layout.hpp"
 #include "program/arguments.hpp"
 #include "program/values.hpp"
 
@@ -58,6 +59,19 @@ bool locate(const Placement& placement, int channels, std::int64_t index, Differ
   return true;
 }
 
+/// Which of an image's tiles has (x, y) of `target`, where the tiles differ in size. Padding counts as the next tile.
+std::int64_t index_among_mixed(const PlanData& plan, const Work& work, const Placement& target, int x, int y) {
+  std::int64_t before = 0;
+  for (const Placement& grid : work.program->placements) {
+    if (grid.content != Content::canvas || grid.destination.offset > target.destination.offset) continue;
+    const Size tile = tile_shown(plan, work, grid.destination);
+    const std::int64_t cols = ceil_div(grid.rect.width, tile.width);
+    if (grid.destination.offset == target.destination.offset) return before + y / tile.height * cols + x / tile.width;
+    before += cols * ceil_div(grid.rect.height, tile.height);
+  }
+  return before;
+}
+
 std::uint32_t bits_at(std::span<const std::byte> tensor, std::size_t offset, std::size_t element) {
   std::uint32_t bits = 0;
   std::memcpy(&bits, tensor.data() + offset, element);
@@ -88,8 +102,12 @@ Difference describe_difference(const PlanData& plan, std::int64_t index, std::ui
         std::int64_t{image.tile.width} * image.tile.height * workload.channels * placement.destination.copies;
     const std::int64_t padding_before = lowest_offset(placements.front().destination, workload.channels);
     found.tile = image.tile_offset + within / tile - padding_before / tile;
-    found.x %= image.tile.width;
-    found.y %= image.tile.height;
+    const Size shown = tile_shown(plan, work, placement.destination);
+    if (plan.recipe.data().tensors.front().batching.mixed) {
+      found.tile = image.tile_offset + index_among_mixed(plan, work, placement, found.x, found.y);
+    }
+    found.x %= shown.width;
+    found.y %= shown.height;
     break;
   }
   return found;

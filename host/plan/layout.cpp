@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -11,9 +12,10 @@ Destination grid_destination(Size tile, int cols, const TileOrder& order) {
   // A tile without patches is one patch.
   const Size patch = order.patch == 0 ? tile : Size{order.patch, order.patch};
   const std::int64_t plane = std::int64_t{patch.width} * patch.height;
-  const std::int64_t pixel = order.interleaved ? order.channels : 1;
-  Destination to{.channel_stride = order.interleaved ? 1 : plane * order.copies,
-                 .copy_stride = order.copies > 1 ? plane : 0,
+  const std::int64_t pixel = order.interleaved ? order.channels * (order.copies_first ? 1 : order.copies) : 1;
+  const std::int64_t copy = order.interleaved ? 1 : plane;
+  Destination to{.channel_stride = copy * order.copies,
+                 .copy_stride = order.copies > 1 ? copy : 0,
                  .copies = order.copies,
                  .x = {.inner = patch.width, .inner_stride = pixel},
                  .y = {.inner = patch.height, .inner_stride = pixel * patch.width}};
@@ -38,6 +40,22 @@ Destination grid_destination(Size tile, int cols, const TileOrder& order) {
   to.x.outer_stride = tile_elements(block, order);
   to.y.outer_stride = to.x.outer_stride * cols * (tile.width / block.width);
   return to;
+}
+
+/// The patches of each tile go row by row along a strip that is `width` wide.
+Destination strip_destination(Size tile, int cols, int patch, std::int64_t width) {
+  const std::int64_t along = std::int64_t{tile.width} * (tile.height / patch);
+  return {.channel_stride = width * patch,
+          .x = {.inner = patch,
+                .middle = tile.width / patch,
+                .inner_stride = 1,
+                .middle_stride = patch,
+                .outer_stride = along},
+          .y = {.inner = patch,
+                .middle = tile.height / patch,
+                .inner_stride = width,
+                .middle_stride = tile.width,
+                .outer_stride = along * cols}};
 }
 
 /// Appends `fill` for each part of `outer` that is above, below, left or right of `inner`.
@@ -71,17 +89,40 @@ std::int64_t tile_elements(Size tile, const TileOrder& order) {
   return std::int64_t{tile.width} * tile.height * order.channels * order.copies;
 }
 
-void place_grids(std::vector<Placement>& placements, const Geometry& geometry, const TileOrder& order,
-                 std::int64_t offset) {
-  const Size tile = geometry.tile;
-  for (const Grid& grid : geometry.grids) {
-    Destination destination = grid_destination(tile, grid.cols, order);
-    destination.offset += offset;
-    offset += tile_elements(tile, order) * grid.cols * grid.rows;
+std::int64_t geometry_elements(const Geometry& geometry, const TileOrder& order) {
+  std::int64_t elements = 0;
+  for (const Grid& grid : geometry.grids) elements += tiles_in(grid) * tile_elements(tile_of(geometry, grid), order);
+  return elements;
+}
 
-    const Size size = geometry.canvases[grid.canvas].size;
+Size tile_shown(const PlanData& plan, const Work& work, const Destination& to) {
+  if (!plan.recipe.data().tensors.front().batching.mixed) return plan.tensors[work.buffer].parts[work.source].tile;
+  return {to.x.inner * to.x.middle, to.y.inner * to.y.middle};
+}
+
+void place_grids(std::vector<Placement>& placements, const Geometry& geometry, const TileOrder& order,
+                 std::int64_t offset, std::int64_t slot) {
+  const std::int64_t strip_rows = std::int64_t{order.channels} * order.patch;
+  const std::int64_t strip_width = order.strip ? geometry_elements(geometry, order) / strip_rows : 0;
+  for (const Grid& grid : geometry.grids) {
+    const Size tile = tile_of(geometry, grid);
+    if (tile_elements(tile, order) == 0) continue;
+    Destination destination = order.strip ? strip_destination(tile, grid.cols, order.patch, strip_width)
+                                          : grid_destination(tile, grid.cols, order);
+    std::int64_t step = tile_elements(tile, order);
+    if (order.strip) step /= strip_rows;
+    if (slot != 0) step = slot;
+    if (slot != 0 && tiles_in(grid) > 1) {
+      destination.x.outer_stride = slot;
+      destination.y.outer_stride = slot * grid.cols;
+    }
+    destination.offset += offset;
+    offset += step * tiles_in(grid);
+
+    const Size size = size_shown(geometry, grid);
     const Rect covered{grid.x, grid.y, size.width, size.height};
-    placements.push_back({.canvas = grid.canvas, .rect = covered, .destination = destination});
+    if (grid.canvas != kNoCanvas)
+      placements.push_back({.canvas = grid.canvas, .rect = covered, .destination = destination});
     const Rect all{0, 0, tile.width * grid.cols, tile.height * grid.rows};
     const Rect unpadded = grid.unpadded.value_or(all);
     place_around(placements, {Content::colour, 0, grid.colour, {}, destination}, unpadded, covered);

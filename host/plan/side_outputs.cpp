@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "plan/recipe_data.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed {
 namespace detail {
@@ -13,6 +13,7 @@ namespace {
 SideOutput attention_mask(const PlanData& plan, const RecipeData& recipe) {
   const Batching& batching = recipe.tensors.front().batching;
   const std::vector<std::int64_t>& shape = plan.tensors.front().shape;
+  if (batching.mask == Mask::canvases) return mask_of_canvases("pixel_attention_mask", plan, {shape[0], shape[1]});
   // As the processor's does, a mask of patches keeps its length even if unresized images have more of them.
   const std::int64_t slots = batching.mask == Mask::patches ? batching.max_patches : shape[1];
   SideOutput mask{.name = "pixel_attention_mask",
@@ -20,9 +21,10 @@ SideOutput attention_mask(const PlanData& plan, const RecipeData& recipe) {
                   .values = std::vector<std::int64_t>(shape[0] * slots)};
   if (batching.mask == Mask::patches) {
     mask.type = SideType::i32;
-    for (const ImageInfo& image : plan.images) {
-      const auto patches = std::int64_t{image.tile.width / recipe.patch_size} * (image.tile.height / recipe.patch_size);
-      std::fill_n(mask.values.begin() + image.tile_offset * slots, std::min(patches, slots), 1);
+    auto row = mask.values.begin();
+    for (const Size tile : tile_sizes(plan)) {
+      std::fill_n(row, std::min(squares_in(tile, recipe.patch_size), slots), 1);
+      row += slots;
     }
     return mask;
   }
@@ -57,9 +59,13 @@ std::vector<SideOutput> Plan::side_outputs() const {
   const detail::Padding padding = batching.padding;
   if (data_->padded) {
     if (batching.mask != detail::Mask::none) outputs.push_back(detail::attention_mask(*data_, recipe));
-  } else if (padding == detail::Padding::tiles_per_image || padding == detail::Padding::tiles_per_sample) {
+  } else if (padding == detail::Padding::tiles_per_image || padding == detail::Padding::tiles_per_sample ||
+             padding == detail::Padding::largest_per_sample || padding == detail::Padding::images_per_sample) {
     outputs.push_back(
         detail::per_image("tile_offsets", *data_, [](const ImageInfo& image) { return image.tile_offset; }));
+  }
+  if (!data_->padded && batching.mixed && padding == detail::Padding::largest_per_sample) {
+    outputs.push_back(detail::per_tile("tile_sizes", *data_, 1));
   }
   return outputs;
 }
