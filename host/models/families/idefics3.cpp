@@ -44,12 +44,22 @@ struct Idefics3Geometry {
   bool split = true;
   Filter filter = Filter::lanczos;
   int tokens_per_tile = 0;
+  int most_tiles = 0;  ///< 0 for no limit.
+
+  /// The longest edge, lowered a tile at a time until the grid is within the limit.
+  [[nodiscard]] int edge_for(Size source) const {
+    int edge = size.longest_edge;
+    while (most_tiles != 0 && edge > tile && squares_in(whole_tiles(fit(source, edge), tile), tile) > most_tiles) {
+      edge -= tile;
+    }
+    return edge;
+  }
 
   [[nodiscard]] Geometry operator()(Size source, Match match) const {
     const Size square{tile, tile};
     Canvas page = whole(kSource, source);
     if (size.longest_edge != 0) {
-      resize(page, fit(source, size.longest_edge), filter, match);
+      resize(page, fit(source, edge_for(source)), filter, match);
     } else if (size.width != 0) {
       resize(page, {size.width, size.height}, filter, match);
     }
@@ -73,7 +83,7 @@ std::vector<SideOutput> side_outputs(const PlanData& plan) {
           per_image("cols", plan, [](const ImageInfo& image) { return image.cols; })};
 }
 
-RecipeData read(Config& config) {
+Idefics3Geometry read_geometry(Config& config) {
   config.adopt("image_seq_len", "processor.image_seq_len");
   const SizeDict tile = config.size("max_image_size");
   if (tile.longest_edge == 0) config.reject("max_image_size", "it must give longest_edge");
@@ -85,9 +95,29 @@ RecipeData read(Config& config) {
   if (config.flag("do_resize") && geometry.size.longest_edge == 0 && geometry.size.width == 0) {
     config.reject("size", "it must give longest_edge, or height and width");
   }
+  return geometry;
+}
+
+RecipeData recipe_of(const Idefics3Geometry& geometry, Config& config) {
   return {.tensors = {{.geometry = geometry, .batching = {Padding::tiles_per_sample, Mask::pixels}}},
           .side_outputs = side_outputs,
           .patch_size = read_tower_patch(config)};
+}
+
+RecipeData read(Config& config) { return recipe_of(read_geometry(config), config); }
+
+RecipeData read_ultravbert(Config& config) {
+  Idefics3Geometry geometry = read_geometry(config);
+  if (geometry.split && config.flag("do_resize")) {
+    if (geometry.size.longest_edge == 0 || geometry.size.longest_edge / geometry.tile > kLongestEdgeCap) {
+      config.reject("size", fmt::format("with do_image_splitting on, it must give a longest_edge of at most {} tiles",
+                                        kLongestEdgeCap));
+    }
+    geometry.most_tiles = config.integer("max_image_tiles");
+  }
+  RecipeData recipe = recipe_of(geometry, config);
+  if (config.flag("do_pad")) recipe.stock_dtype = DType::f32;
+  return recipe;
 }
 
 }  // namespace
@@ -124,7 +154,16 @@ std::vector<ModelSpec> idefics3_specs() {
   smolvlm.classes = {"SmolVLM"};
   smolvlm.model_types = {{"smolvlm"}};
   smolvlm.presets = {};
-  return {idefics3, smolvlm};
+  ModelSpec ultravbert = smolvlm;
+  ultravbert.classes = {"UltraVBert"};
+  ultravbert.model_types = {{"ultravbert"}};
+  ultravbert.summary = "As Idefics3, but the longest edge is lowered until the grid is within a limit";
+  ultravbert.defaults = {R"({"size": {"longest_edge": 3072}, "max_image_size": {"longest_edge": 512}, "do_pad": true,
+                             "max_image_tiles": 27})",
+                         idefics3.defaults.front(), kHalfStatistics};
+  ultravbert.read = read_ultravbert;
+  ultravbert.only_torchvision = true;
+  return {idefics3, smolvlm, ultravbert};
 }
 
 }  // namespace detail

@@ -13,4 +13,8 @@ def idefics3(rng: Random) -> Settings:
     }
 
 
-GEOMETRY = dict.fromkeys(["Idefics3", "SmolVLM"], idefics3)
+def ultravbert(rng: Random) -> Settings:
+    return idefics3(rng) | {"max_image_tiles": rng.randint(1, 12), "do_resize": rng.random() < 0.9}
+
+
+GEOMETRY = {"Idefics3": idefics3, "SmolVLM": idefics3, "UltraVBert": ultravbert}
