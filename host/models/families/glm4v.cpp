@@ -41,7 +41,6 @@ RecipeData read_glmga(Config& config) { return read_frames(config, true).recipe(
 
 RecipeData read_cosmos(Config& config) {
   PatchRows rows = read_frames(config, false);
-  if (rows.order.copies != 1) config.reject("temporal_patch_size", "it must be 1 for Cosmos3Edge");
   rows.order.interleaved = true;
   return rows.recipe();
 }

@@ -73,8 +73,7 @@ def neomme(rng: Random) -> Settings:
 GEOMETRY = {
     "Qwen2VL": qwen2_vl,
     **dict.fromkeys(["CohereCompass", "HunYuanVL", "HYV4VL", "PaddleOCRVL", "VideoLlama3"], edges_or_pixels),
-    **dict.fromkeys(["Ernie4_5_VLMoe", "Glm46V", "Glm4v", "Ovis2_5"], edges),
-    "Cosmos3Edge": lambda rng: edges(rng) | {"temporal_patch_size": 1},
+    **dict.fromkeys(["Cosmos3Edge", "Ernie4_5_VLMoe", "Glm46V", "Glm4v", "Ovis2_5"], edges),
     "Glm5Next": glm5,
     "Glmga": glmga,
     "GlmImage": glm_image,
