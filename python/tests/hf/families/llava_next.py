@@ -22,4 +22,10 @@ def llava_next(rng: Random) -> Settings:
     return settings | {"do_resize": rng.random() < 0.8}
 
 
-GEOMETRY = {"LlavaNext": llava_next}
+def llava_onevision(rng: Random) -> Settings:
+    settings = llava_next(rng)
+    # A sample of several images is refused if they are neither resized nor cropped.
+    return settings | {"do_center_crop": settings["do_center_crop"] or not settings["do_resize"]}
+
+
+GEOMETRY = {"LlavaNext": llava_next, "LlavaOnevision": llava_onevision}
