@@ -26,6 +26,22 @@ Size with_edges(Size source, int shortest, int longest) {
   return source.width < source.height ? truncated(new_short, new_long) : truncated(new_long, new_short);
 }
 
+Size fitted_in(Size source, Size box) {
+  const double scale =
+      std::min(static_cast<double>(box.height) / source.height, static_cast<double>(box.width) / source.width);
+  return truncated(source.width * scale, source.height * scale);
+}
+
+Size rounded_up(Size size, int multiple) {
+  return truncated(round_up(size.width, multiple), round_up(size.height, multiple));
+}
+
+int read_shortest_edge(const Config& config) {
+  const int edge = config.size("size", BareSize::shortest_edge).shortest_edge;
+  if (edge == 0) config.reject("size", "it must give shortest_edge");
+  return edge;
+}
+
 ResizeStep::ResizeStep(const Config& config, BareSize bare) {
   if (!config.flag("do_resize")) return;
   size_ = config.size("size", bare);
@@ -37,11 +53,7 @@ ResizeStep::ResizeStep(const Config& config, BareSize bare) {
 
 Size ResizeStep::target(Size source) const {
   if (size_.shortest_edge != 0) return with_edges(source, size_.shortest_edge, size_.longest_edge);
-  if (size_.max_width != 0) {
-    const double scale = std::min(static_cast<double>(size_.max_height) / source.height,
-                                  static_cast<double>(size_.max_width) / source.width);
-    return truncated(source.width * scale, source.height * scale);
-  }
+  if (size_.max_width != 0) return fitted_in(source, {size_.max_width, size_.max_height});
   return is_fixed() ? Size{size_.width, size_.height} : source;
 }
 

@@ -14,6 +14,16 @@ Size truncated(double width, double height);
 /// `longest`, which is 0 for no limit.
 Size with_edges(Size source, int shortest, int longest);
 
+/// The largest size of the source's shape that fits in `box`, truncated.
+Size fitted_in(Size source, Size box);
+
+/// Raises each side to a multiple.
+/// @throws std::invalid_argument if a side becomes more than kMaxSide.
+Size rounded_up(Size size, int multiple);
+
+/// For a class that takes no other form of `size`. It ignores a `longest_edge`.
+int read_shortest_edge(const Config& config);
+
 class ResizeStep {
  public:
   ResizeStep(const Config& config, BareSize bare);
