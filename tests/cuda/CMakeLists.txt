@@ -3,7 +3,7 @@ add_test(NAME Architectures.ServeEveryGpu COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CU
 set_tests_properties(Architectures.ServeEveryGpu PROPERTIES LABELS host)
 
 if(TILEFEED_CUDA)
-  tilefeed_test(cuda_test gpu exactness_test.cpp runtime_test.cpp)
+  tilefeed_test(cuda_test gpu exactness_test.cpp own_values_test.cpp runtime_test.cpp)
   target_link_libraries(cuda_test PRIVATE ${TILEFEED_CUDART})
   if(TILEFEED_IO)
     target_sources(cuda_test PRIVATE ../io/device_batches_test.cpp)
