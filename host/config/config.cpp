@@ -5,10 +5,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -60,13 +62,18 @@ std::string quote_non_finite(std::string_view text) {
   return result;
 }
 
-Layer parse_layer(const std::string& name, std::string_view text) {
+/// A list of objects is taken as the value of `list_key`, if that is given.
+Layer parse_layer(const std::string& name, std::string_view text, const char* list_key = nullptr) {
   Layer layer{name};
   try {
     layer.values = json::parse(quote_non_finite(text));
   } catch (const json::exception& error) {
     const std::string_view message = error.what();
     refuse("{}: not valid JSON in UTF-8: {}", name, message.substr(message.find(' ') + 1, 3 * kMaxShown));
+  }
+  if (list_key != nullptr && layer.values.is_array() && !layer.values.empty() && layer.values.front().is_object()) {
+    json list = std::exchange(layer.values, json::object());
+    layer.values[list_key] = std::move(list);
   }
   if (!layer.values.is_object())
     refuse("{}: it holds a JSON {}; it must hold an object", name, layer.values.type_name());
@@ -84,8 +91,15 @@ Found descend(const json& root, const Layer* layer, std::string_view path) {
   const json* value = &root;
   while (!path.empty()) {
     const auto [head, rest] = split_path(path);
-    if (!value->contains(head)) return {};
-    value = &value->at(head);
+    if (value->is_array()) {
+      std::size_t index = value->size();
+      std::from_chars(head.data(), head.data() + head.size(), index);
+      if (index >= value->size()) return {};
+      value = &value->at(index);
+    } else {
+      if (!value->contains(head)) return {};
+      value = &value->at(head);
+    }
     path = rest;
   }
   return {*value, layer};
@@ -169,7 +183,7 @@ struct Config::Layers {
 Config::Config(const ModelFiles& files, std::string_view overrides) : layers_(std::make_unique<Layers>()) {
   Layers& all = *layers_;
   all.overrides = parse_layer("the overrides", overrides);
-  all.image = parse_layer(files.image.name, files.image.text);
+  all.image = parse_layer(files.image.name, files.image.text, "transforms");
   all.processor = parse_layer(files.processor.name, files.processor.text);
   all.model = parse_layer(files.model.name, files.model.text);
   all.tokenizer = parse_layer(files.tokenizer.name, files.tokenizer.text);
@@ -205,6 +219,19 @@ void Config::adopt(std::string_view key, std::string_view path) {
 bool Config::is_set(std::string_view key) const { return !layers_->find(key).value.is_null(); }
 
 bool Config::is_overridden(std::string_view key) const { return layers_->find(key).layer == &layers_->overrides; }
+
+std::size_t Config::length(std::string_view key) const {
+  const json value = layers_->find(key).value;
+  return value.is_array() ? value.size() : 0;
+}
+
+std::vector<std::string> Config::keys(std::string_view key) const {
+  const json value = layers_->find(key).value;
+  std::vector<std::string> names;
+  if (!value.is_object()) return names;
+  for (const auto& item : value.items()) names.push_back(item.key());
+  return names;
+}
 
 bool Config::flag(std::string_view key) const {
   const json value = layers_->find(key).value;

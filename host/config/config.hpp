@@ -48,7 +48,7 @@ enum class BareSize { square, shortest_edge };
 /// The getters throw std::invalid_argument for a value that is absent, null, of another type or out of range.
 class Config {
  public:
-  /// @throws std::invalid_argument if a file is not a JSON object.
+  /// @throws std::invalid_argument if a file is not a JSON object. `image` may be a list, its `transforms`.
   Config(const ModelFiles& files, std::string_view overrides);
   ~Config();
   Config(const Config&) = delete;
@@ -64,6 +64,10 @@ class Config {
   /// Whether the key has a value other than null.
   [[nodiscard]] bool is_set(std::string_view key) const;
   [[nodiscard]] bool is_overridden(std::string_view key) const;
+  /// How many values a list has, or 0 for anything else. A path names one by its index, as in "size.0".
+  [[nodiscard]] std::size_t length(std::string_view key) const;
+  /// Those of an object, or none for anything else.
+  [[nodiscard]] std::vector<std::string> keys(std::string_view key) const;
   /// A `do_*` switch. Null or absent is off.
   [[nodiscard]] bool flag(std::string_view key) const;
   [[nodiscard]] int integer(std::string_view key, int least = 1, int most = kMaxSide) const;

@@ -41,9 +41,13 @@ ModelFiles read_folder(const fs::path& folder) {
                    .processor = read_if_present(folder / "processor_config.json"),
                    .model = read_if_present(folder / "config.json"),
                    .tokenizer = read_if_present(folder / "tokenizer_config.json")};
-  if (files.image.name.empty() && files.processor.name.empty()) {
-    refuse("{}: the folder has no preprocessor_config.json or processor_config.json", folder.string());
+  if (!files.image.name.empty() || !files.processor.name.empty()) return files;
+  // timm keeps its settings in the model's own config.
+  if (files.model.text.find(R"("pretrained_cfg")") == std::string::npos) {
+    refuse("{}: the folder has no preprocessor_config.json or processor_config.json, and no config.json of timm's",
+           folder.string());
   }
+  files.image = files.model;
   return files;
 }
 

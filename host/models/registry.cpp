@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/files.hpp"
+#include "models/pipeline.hpp"
 #include "models/unsupported.hpp"
 #include "program/values.hpp"
 
@@ -67,6 +68,8 @@ NamedSpec find_spec(Config& config) {
     config.reject(key, why_unsupported(config.text(key)));
   }
   if (implied != nullptr) return {implied, implied->classes.front()};
+  if (config.is_set("pretrained_cfg")) return find_class("TimmWrapperImageProcessor");
+  if (config.is_set("transforms")) return {&transforms_spec(), ""};
   if (!config.is_set("model.model_type")) {
     config.reject("image_processor_type", "set it, or give the model's folder with its config.json");
   }
@@ -151,15 +154,17 @@ ModelFiles load_model(const std::string& model) {
 
 RecipeData read_recipe(Config& config, Match match) {
   const auto [spec, name] = find_spec(config);
-  config.impose(fmt::format(R"({{"image_processor_type": "{}ImageProcessor"}})", name));
+  if (!name.empty()) config.impose(fmt::format(R"({{"image_processor_type": "{}ImageProcessor"}})", name));
   for (const std::string_view defaults : spec->defaults) config.set_defaults(defaults);
-  config.set_defaults(kCommonDefaults);
+  if (!spec->is_pipeline) config.set_defaults(kCommonDefaults);
   config.set_match(spec->only_torchvision ? Match::torchvision : match);
   RecipeData recipe = spec->read(config);
-  read_channels(config, recipe);
   recipe.match = config.match();
-  recipe.normalization = read_normalization(config);
-  recipe.normalizes = config.flag("do_normalize");
+  if (!spec->is_pipeline) {
+    read_channels(config, recipe);
+    recipe.normalization = read_normalization(config);
+    recipe.normalizes = config.flag("do_normalize");
+  }
   recipe.settings = config.effective();
   return recipe;
 }

@@ -102,6 +102,8 @@ struct ModelSpec {
   RecipeData (*read)(Config& config) = nullptr;
   /// transformers has no Pillow version of the class, so every match gives torchvision's bits.
   bool only_torchvision = false;
+  /// It is a torchvision pipeline, which has none of transformers' common settings. `read` sets the normalisation.
+  bool is_pipeline = false;
   StockClass stock{};
 };
 

@@ -65,7 +65,8 @@ class Recipe {
   /// @throws std::invalid_argument, naming the file and the key, if the processor or a setting is not supported.
   /// @throws std::runtime_error if a file cannot be read.
   static Recipe from_config(const std::string& model, const ConfigOptions& options = {});
-  /// From the text of a preprocessor_config.json, or of a processor_config.json that nests one.
+  /// From the text of a preprocessor_config.json, of a processor_config.json that nests one, or of timm's config.json;
+  /// or from a list of torchvision's transforms, such as `[{"type": "Resize", "size": 256}, {"type": "ToTensor"}]`.
   /// @throws std::invalid_argument as `from_config` does.
   static Recipe from_json(std::string_view json, const ConfigOptions& options = {});
   /// @throws std::invalid_argument if a setting is out of range.

@@ -14,6 +14,7 @@ from . import _arrays, _native, _pillow
 from ._document import FILE_TYPES, Document, File
 from ._errors import DecodeError, DecodeWarning
 from ._options import Channels, Size, one_of
+from ._recipe import Recipe
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -139,8 +140,10 @@ class Inputs:
             return [Size(*image.size()) for image in images]
         raise _not_an_image(item)
 
-    def pixels(self, alpha: _native.Alpha, stream: int, threads: int) -> list[_native.Pixels]:
-        """Of each image. `alpha` is for arrays, and `stream` is where the pixels of device arrays will be read."""
+    def pixels(self, recipe: Recipe, stream: int, threads: int) -> list[_native.Pixels]:
+        """Of each image. `stream` is where the pixels of device arrays will be read."""
+        alpha = recipe._alpha
+        drops = alpha == _native.Alpha.drop
         by_item: list[list[_native.Pixels]] = []
         pages: list[_Page] = []
         notes: list[str] = []
@@ -150,10 +153,15 @@ class Inputs:
                     by_item.append(_arrays.read(item, self._channels, alpha, stream))
                 elif _pillow.is_image(item):
                     _checked(item.size)
+                    if recipe._converts_late and item.mode not in ("RGB", "L"):
+                        raise ValueError(
+                            f"its mode is {item.mode}, which the pipeline would work on before it converts to RGB; "
+                            'call convert("RGB") first'
+                        )
                     if note := _pillow.lost_range(item):
                         notes.append(f"image {index}: {note}")
                     array, pillow_alpha = _pillow.read(item)
-                    by_item.append(_arrays.read(array, "last", pillow_alpha, stream))
+                    by_item.append(_arrays.read(array, "last", alpha if drops else pillow_alpha, stream))
                 else:
                     pages += _pages_of(index, item, notes)
                     by_item.append([])

@@ -73,7 +73,7 @@ class PreparedPlan:
         threads = checked_threads(threads)
         inputs = Inputs(images, channels)
         target = Target(inputs.places, self._device, self._plan.dtype, framework, out)
-        pixels = inputs.pixels(self._plan._recipe._alpha, target.stream, threads)
+        pixels = inputs.pixels(self._plan._recipe, target.stream, threads)
         if self._gpu is None or not all(map(_native.Pixels.is_on_gpu, pixels)):
             return target.run(self._plan, pixels, threads)
         if _gpus.get(self._gpu).native.is_capturing(target.stream):

@@ -92,7 +92,7 @@ def preprocess(
     recipe = as_recipe(model)
     inputs = Inputs(images, channels)
     target = Target(inputs.places, device, dtype, framework, out)
-    pixels = inputs.pixels(recipe._alpha, target.stream, threads)
+    pixels = inputs.pixels(recipe, target.stream, threads)
     sizes = tuple([image.size() for image in pixels])
     plan = cached_plan(recipe, sizes, target.dtype, layout, bool(padded), inputs.images_per_sample())
     return Batch._of(target.run(plan, pixels, threads, bool(non_blocking)), plan)

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
-from . import _hub, _native, _stock
+from . import _hub, _native, _stock, _transforms
 from ._options import Match, checked_match
 from ._pickles import versioned
 
@@ -79,6 +79,24 @@ class Recipe:
         self._match = cast("Match", self._handle.match().name)
         self._identity = self._handle.settings(), self._match
         self._alpha = _native.Alpha.blend_float32 if self._match == "torchvision" else _native.Alpha.blend
+        settings = self.settings
+        if "transforms" in settings or "pretrained_cfg" in settings:
+            self._alpha = _native.Alpha.drop  # A pipeline's images are those of Pillow's `convert("RGB")`.
+        self._converts_late = _transforms.converts_late(settings.get("transforms", ()))
+
+    @classmethod
+    def from_transforms(cls, transforms: object, *, match: Match | None = None) -> "Recipe":
+        """The recipe that gives the bits of a torchvision pipeline on PIL images, as timm and open_clip build them.
+
+        Args:
+            transforms: A `Compose` of either API, a list of transforms, or one. They may resize, crop the centre, pad,
+                convert to RGB and to a tensor, and normalise.
+            match: The Pillow whose bits to reproduce. By default the installed one.
+
+        Raises:
+            ValueError: A step, an argument or their order is not supported.
+        """
+        return cls({"transforms": _transforms.steps_of(transforms)}, match=match)
 
     @property
     def settings(self) -> dict[str, Any]:

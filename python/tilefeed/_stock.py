@@ -7,6 +7,9 @@ from typing import Any
 from . import _native
 from ._errors import MatchWarning
 from ._options import Match, installed_match
+from ._transforms import steps_of
+
+TIMM = "TimmWrapper"
 
 _has_warned = False
 
@@ -53,8 +56,10 @@ def only_torchvision(family: str) -> bool:
 
 
 def config_of(processor: Any) -> dict[str, Any]:
-    """What `save_pretrained` would write."""
+    """What `save_pretrained` would write, or the steps of timm's processor, which saves nothing."""
     stock = image_processor_of(processor)
+    if family_of(stock) == TIMM:
+        return {"transforms": steps_of(stock.val_transforms)}
     config = stock.to_dict() | {"image_processor_type": f"{family_of(stock)}ImageProcessor"}
     if stock is processor:
         config.pop("processor_class", None)  # Alone, the image processor gets nothing from a Processor.

@@ -15,6 +15,7 @@ import transformers
 from transformers import BaseImageProcessor
 from transformers.image_processing_base import BatchFeature
 
+from ._hf import timm
 from ._hf.call import Call, Options, checked_device
 from ._hf.classes import behaviour_of, further_inputs, stock_class
 from ._hf.loading import Loaded, load
@@ -22,7 +23,7 @@ from ._hf.settings import check_arguments
 from ._options import Match
 from ._pickles import versioned
 from ._recipe import Model, Recipe
-from ._stock import family_of
+from ._stock import TIMM, family_of
 
 _HUB_ARGUMENTS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 _OPTIONS = ("device", "dtype", "match", "threads")
@@ -116,6 +117,8 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
     @property
     def recipe(self) -> Recipe:
         """What a call with no arguments runs, for `tilefeed.plan` and `tilefeed.preprocess`."""
+        if self._family == TIMM:
+            return timm.recipe_of(self)
         return Call(self, {}, self._merged_settings({})).recipe
 
     def preprocess(self, images: Any, *further: Any, **kwargs: Any) -> BatchFeature:
@@ -123,6 +126,8 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
 
         Annotations, label maps and OCR are left to the stock class, which makes a call with them as slow as its own.
         """
+        if self._family == TIMM:
+            return timm.preprocess(self, images, *further, **kwargs)
         behaviour, names = behaviour_of(self._family), further_inputs(self._family)
         named = _take(kwargs, names)
         given = [name for name, value in (*zip_longest(names, further), *named.items()) if value is not None]

@@ -13,6 +13,7 @@ A file in cases/ describes one model:
                   unless the Processor writes its own
     variants      named overrides of the config
     presets       for each preset, the variant that it must equal
+    pipeline      true if the config lists torchvision's transforms, or is timm's; it has no geometry table
     flat          true if the class takes a list of images, and no list of samples
     side_outputs  the integer outputs that the geometry table holds; a case records all that the processor gives
     geometry      how many sizes to tabulate for each variant; {} for a class that has no Pillow version, whose
@@ -39,6 +40,7 @@ import PIL
 import torch
 from numpy.typing import NDArray
 from PIL import Image
+from pipelines import PipelineReference
 from reference import Json, Reference
 
 HERE = Path(__file__).parent
@@ -113,8 +115,11 @@ def digest_rows(model: Json, match: str) -> Iterator[Json]:
         if "size" in case:
             case["sizes"] = [case.pop("size")]
         images = [make_image(case["pattern"], width, height, case["channels"]) for width, height in case["sizes"]]
-        reference = Reference(model, case["variant"], "torchvision" if match == "torchvision" else "pil")
-        output, tokens = reference.run(images, case["samples"])
+        if model.get("pipeline"):
+            output, tokens = PipelineReference(model, case["variant"]).run(images), None
+        else:
+            reference = Reference(model, case["variant"], "torchvision" if match == "torchvision" else "pil")
+            output, tokens = reference.run(images, case["samples"])
         names = [key for key in output if key.startswith("pixel_values") or key.endswith("pixel_values")]
         digests = {key: tensor_digest(output.pop(key), case["dtype"]) for key in names}
         shape, sha256 = digests.pop(names[0])

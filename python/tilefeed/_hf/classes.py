@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import transformers
 
 from .. import _native
-from .._stock import only_torchvision, spec_of
+from .._stock import TIMM, only_torchvision, spec_of
 
 
 class Output(NamedTuple):
@@ -32,7 +32,7 @@ def outputs_of(family: str, padded: bool) -> list[Output]:
 
 
 def stock_class(family: str) -> Any:
-    name = f"{family}ImageProcessor{'' if only_torchvision(family) else 'Pil'}"
+    name = f"{family}ImageProcessor{'' if only_torchvision(family) or family == TIMM else 'Pil'}"
     if not hasattr(transformers, name):
         raise ImportError(f"transformers {transformers.__version__} has no {name}; upgrade it")
     return getattr(transformers, name)

@@ -38,27 +38,36 @@ def load(model: Model, match: Match | None, settings: Mapping[str, Any], hub_opt
         if settings:
             stock = _from_config(family, stock.to_dict(), settings)
     elif isinstance(model, Mapping):
-        family = _stock.family_named(model.get("image_processor_type") or model.get("feature_extractor_type"))
-        stock = _from_config(family, model, settings)
+        stock = _from_config(_family_in(model), model, settings)
     elif isinstance(model, Recipe) or is_preset(model) or _is_hub_cache(model):
         recipe = model if isinstance(model, Recipe) else Recipe(model)
         match = match or (recipe.match if recipe is model else None)
-        stock = _from_config(_stock.family_named(recipe.settings["image_processor_type"]), recipe.settings, settings)
+        stock = _from_config(_family_in(recipe.settings), recipe.settings, settings)
     elif isinstance(model, str | os.PathLike):
         stock = AutoImageProcessor.from_pretrained(
             model, backend="pil", trust_remote_code=False, **hub_options, **copy.deepcopy(dict(settings))
         )
-        check_arguments(_stock.family_of(stock), settings)
+        _check_settings(_stock.family_of(stock), settings)
         recipe = _recipe_if_readable(model, hub_options)
     else:
         raise TypeError(f"{type(model).__name__} is not one of transformers' own image processors, or a model's name")
     if _stock.only_torchvision(_stock.family_of(stock)):
         match = "torchvision"
     elif match is None:
-        if is_torchvision_available():  # Then that is what transformers loads, unless it is told otherwise.
+        # Where there is torchvision, that is what transformers loads, unless it is told otherwise.
+        if is_torchvision_available() and stock_class(_stock.family_of(stock)).__name__.endswith("Pil"):
             _stock.warn_of_torchvision()
         match = installed_match()
     return Loaded(stock, match, {} if recipe is None else _token_settings(recipe, _stock.family_of(stock)))
+
+
+def _family_in(config: Mapping[str, Any]) -> str:
+    name = config.get("image_processor_type") or config.get("feature_extractor_type")
+    if name is None and "pretrained_cfg" in config:
+        return _stock.TIMM
+    if name is None and "transforms" in config:
+        raise ValueError("a list of transforms has no class in transformers; run it with tilefeed.preprocess")
+    return _stock.family_named(name)
 
 
 def _is_hub_cache(model: object) -> bool:
@@ -66,8 +75,14 @@ def _is_hub_cache(model: object) -> bool:
     return isinstance(model, str | os.PathLike) and Path(model).name.startswith("models--") and Path(model).is_dir()
 
 
-def _from_config(family: str, config: Mapping[str, Any], settings: Mapping[str, Any]) -> Any:
+def _check_settings(family: str, settings: Mapping[str, Any]) -> None:
+    if family == _stock.TIMM and settings:
+        raise TypeError(f"{', '.join(settings)} would be ignored, since timm's processor follows only pretrained_cfg")
     check_arguments(family, settings)
+
+
+def _from_config(family: str, config: Mapping[str, Any], settings: Mapping[str, Any]) -> Any:
+    _check_settings(family, settings)
     return stock_class(family).from_dict(copy.deepcopy(dict(config)), **copy.deepcopy(dict(settings)))
 
 
