@@ -29,9 +29,7 @@ def family_named(class_name: Any) -> str:
     """The name of the installed class without "ImageProcessor", from any of its names."""
     spec = _native.spec_of_class(str(class_name))
     if spec is None:
-        raise ValueError(
-            f"the image processor is {class_name}; `tilefeed models --classes` lists those that are supported"
-        )
+        raise ValueError(f"the image processor is {class_name}; {_native.why_unsupported(str(class_name))}")
     return spec.classes[0]
 
 

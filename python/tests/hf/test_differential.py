@@ -87,6 +87,20 @@ def test_tiny_and_thin_images(family):
     assert compared > 0
 
 
+def test_gray_without_conversion_is_equal_or_refused(family):
+    rng = Random(f"{family} gray")
+    settings = random_settings(family, rng) | {"do_convert_rgb": False, "image_mean": [0.3], "image_std": [0.2]}
+    image = random_picture(rng).convert("L")
+    try:
+        stock, ours = stock_and_ours(family, settings)
+        actual = ours(image)
+    except STOCK_ERRORS:
+        assert family != "ViT"
+    else:
+        with contextlib.suppress(*STOCK_ERRORS):  # Some classes cannot take one channel, where tilefeed can.
+            assert_same(actual, stock(image), f"{settings}: ")
+
+
 def test_defaults_of_the_class_on_a_page(family):
     settings = dict.fromkeys(behaviour_of(family).left_to_stock, False)
     stock, ours = stock_and_ours(family, settings)

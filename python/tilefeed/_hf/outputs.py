@@ -1,8 +1,7 @@
 """Puts a batch's tensors into the lists and arrays that the stock processor returns, without copying them."""
 
-import itertools
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from transformers.image_processing_base import BatchFeature
@@ -13,8 +12,7 @@ from .._preprocess import Batch
 from .._stock import only_torchvision
 from .classes import behaviour_of, outputs_of, result_type
 from .mask import corner_masks, device_mask, host_mask
-
-_T = TypeVar("_T")
+from .pieces import by_sample, cut, joined_strips, tiles_by_image, tiles_by_sample
 
 
 class Arrangement:
@@ -41,10 +39,10 @@ class Arrangement:
         is_converted = self._return_tensors == "pt"
         for name, form, _, stays_a_list in self._outputs:
             if form == Form.scales:
-                samples = _by_sample(batch.plan.images, images_per_sample)
+                samples = by_sample(batch.plan.images, images_per_sample)
                 value = [[sample[0].resized.height / sample[0].source.height] for sample in samples if sample]
             elif form == Form.strip:
-                value = self._held(_joined_strips(tensors[name], batch.plan._tensors[name].parts, self._patch))
+                value = self._held(joined_strips(tensors[name], batch.plan._tensors[name].parts, self._patch))
             elif name in tensors and form == Form.tiles_by_sample and tensors[name].ndim == 1:
                 value = self._uneven_tiles(batch, name, images_per_sample)
             elif name in tensors:
@@ -55,7 +53,7 @@ class Arrangement:
             elif name not in sides:
                 continue
             elif form == Form.numbers_by_sample:
-                value = _by_sample(sides[name].values.tolist(), images_per_sample)
+                value = by_sample(sides[name].values.tolist(), images_per_sample)
             elif sides[name].repeat > 1:
                 value = self._listed(self._held(_mask_of_pixels(batch, images_per_sample)), form)
             else:
@@ -94,76 +92,37 @@ class Arrangement:
         pixels, parts, sides = self._held(batch.tensors[name]), batch.plan._tensors[name].parts, batch.plan._sides()
         if "tile_sizes" in sides:
             sizes = sides["tile_sizes"].array().tolist()
-            flat = _cut(pixels, [3 * height * width for height, width in sizes])
+            flat = cut(pixels, [3 * height * width for height, width in sizes])
             tiles = [tile.reshape(3, *size) for tile, size in zip(flat, sizes, strict=True)]
         else:
-            tiles = [tile for image in _tiles_by_image(pixels, parts) for tile in image]
-        return _by_sample(tiles, _tiles_by_sample(parts, images_per_sample))
+            tiles = [tile for image in tiles_by_image(pixels, parts) for tile in image]
+        return by_sample(tiles, tiles_by_sample(parts, images_per_sample))
 
     def _pixels(self, pixels: Any, parts: Sequence[Any], form: Form, images_per_sample: Sequence[int]) -> Any:
-        if self._pads_with_floats and pixels.itemsize == 1 and len(set(_tiles_by_sample(parts, images_per_sample))) > 1:
+        if self._pads_with_floats and pixels.itemsize == 1 and len(set(tiles_by_sample(parts, images_per_sample))) > 1:
             pixels = pixels.astype(np.float32) if isinstance(pixels, np.ndarray) else pixels.float()
         pixels = self._held(pixels)
         if form == Form.tiles and pixels.ndim == 1:  # Tiles of different sizes, which `BatchFeature` refuses to stack.
-            return [tile for image in _tiles_by_image(pixels, parts) for tile in image]
+            return [tile for image in tiles_by_image(pixels, parts) for tile in image]
         if form == Form.joined_tiles and self._return_tensors is None:
-            return _tiles_by_image(pixels, parts)
+            return tiles_by_image(pixels, parts)
         if form == Form.tiles_by_image:
             if not self._padded and len({(part.tiles, part.tile) for part in parts}) > 1:
-                return _tiles_by_image(pixels, parts)
+                return tiles_by_image(pixels, parts)
             pixels = pixels.reshape(len(parts), -1, *pixels.shape[-3:])
         if form == Form.tiles_by_sample:
-            tiles = _tiles_by_sample(parts, images_per_sample)
+            tiles = tiles_by_sample(parts, images_per_sample)
             if len(set(tiles)) == 1 and self._return_tensors is not None:
                 return pixels.reshape(len(tiles), -1, *pixels.shape[1:])
             if self._stacks_samples:
                 raise ValueError(f"the samples have {tiles} tiles, and so make no tensor; pass do_pad=True")
-            return _by_sample(pixels, tiles)
+            return by_sample(pixels, tiles)
         return self._listed(pixels, form)
-
-
-def _by_sample(values: Iterable[_T], counts: Sequence[int]) -> list[list[_T]]:
-    if len(counts) == 1:
-        return [list(values)]
-    rest = iter(values)
-    return [list(itertools.islice(rest, count)) for count in counts]
-
-
-def _cut(flat: Any, lengths: Sequence[int]) -> list[Any]:
-    return [flat[start:end] for start, end in itertools.pairwise(itertools.accumulate(lengths, initial=0))]
-
-
-def _joined_strips(pixels: Any, parts: Sequence[Any], patch: int) -> Any:
-    """The rows of the joined strip interleave the images, so this is a copy unless there is only one."""
-    flat = _cut(pixels.reshape(-1), [part.nbytes // pixels.itemsize for part in parts])
-    strips = [strip.reshape(1, 3, patch, -1) for strip in flat]
-    if len(strips) == 1:
-        return strips[0]
-    if isinstance(pixels, np.ndarray):
-        return np.concatenate(strips, -1)
-    import torch
-
-    return torch.cat(strips, -1)
-
-
-def _tiles_by_sample(parts: Sequence[Any], images_per_sample: Sequence[int]) -> list[int]:
-    return list(map(sum, _by_sample([part.tiles for part in parts], images_per_sample)))
-
-
-def _tiles_by_image(pixels: Any, parts: Sequence[Any]) -> list[Any]:
-    """Each image's [tiles, 3, height, width], of a batch that is not padded."""
-    flat, size = pixels.reshape(-1), pixels.itemsize
-    return [
-        flat[part.offset_bytes // size : (part.offset_bytes + part.nbytes) // size].reshape(
-            part.tiles, -1, part.tile.height, part.tile.width
-        )
-        for part in parts
-    ]
 
 
 def _mask_of_pixels(batch: Batch, images_per_sample: Sequence[int]) -> Any:
     pixels = batch.pixel_values
-    tiles = _tiles_by_sample(batch.plan.images, images_per_sample)
+    tiles = tiles_by_sample(batch.plan.images, images_per_sample)
     height, width = pixels.shape[-2:]
     if getattr(pixels, "is_cuda", False):
         return device_mask(tiles, height, width, pixels.device)
