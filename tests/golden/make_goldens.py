@@ -10,7 +10,7 @@ A file in cases/ describes one model:
     config        a preprocessor_config.json, or a processor_config.json that nests one
     prompt        if given, the config's processor_class runs, and image tokens are counted:
                   "tokens" (the tokenizer's special ones, by attribute), "counted", and "text" for one image,
-                  unless the Processor writes its own
+                  unless the Processor writes its own; perhaps "parts" (classes of its other parts) and "arguments"
     variants      named overrides of the config
     presets       for each preset, the variant that it must equal
     pipeline      true if the config lists torchvision's transforms, or is timm's; it has no geometry table

@@ -44,6 +44,7 @@ class Reference:
                 "tokenizer": make_tokenizer(self.prompt),
                 "video_processor": transformers.BaseVideoProcessor(),
             }
+            parts |= {key: getattr(transformers, name)() for key, name in self.prompt.get("parts", {}).items()}
             self.processor = whole(**{key: parts[key] for key in inspect.signature(whole).parameters if key in parts})
 
     def run(self, images: Sequence[Any], samples: Sequence[int], **forced: object) -> tuple[Json, int | None]:
@@ -67,7 +68,7 @@ class Reference:
         with mock.patch.object(self.image_processor, "preprocess", record):
             if "text" in self.prompt:
                 text = [self.prompt["text"] * len(sample) or "?" for sample in nested]
-                prompts = self.processor(images=nested, text=text)["input_ids"]
+                prompts = self.processor(images=nested, text=text, **self.prompt.get("arguments", {}))["input_ids"]
             else:
                 prompts = self.processor(images=images)["input_ids"]
         counted = self.processor.tokenizer.convert_tokens_to_ids(self.prompt["counted"])
