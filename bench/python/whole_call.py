@@ -57,8 +57,9 @@ def preset_rows() -> Iterator[Row]:
 
 
 def class_rows() -> Iterator[Row]:
-    """What is left to the stock class, such as OCR, is turned off."""
-    for family in sorted({spec.classes[0] for name in dir(transformers) if (spec := _native.spec_of_class(name))}):
+    """What is left to the stock class, such as OCR, is turned off. timm's wrapper has no defaults of its own."""
+    families = {spec.classes[0] for name in dir(transformers) if (spec := _native.spec_of_class(name))}
+    for family in sorted(families - {"TimmWrapper"}):
         settings = dict.fromkeys(behaviour_of(family).left_to_stock, False)
         yield Row(family, settings | {"image_processor_type": f"{family}ImageProcessor"})
 
@@ -66,7 +67,8 @@ def class_rows() -> Iterator[Row]:
 def calls(row: Row, page: PIL.Image.Image) -> list[Callable[[], Any]]:
     """The stock processor's and tilefeed's. Each ends with the outputs on the row's device and in its type."""
     stock = stock_class(row.settings["image_processor_type"].removesuffix("ImageProcessor")).from_dict(row.settings)
-    ours = tilefeed.ImageProcessor(stock, device=row.device, dtype=row.dtype, threads=1)
+    dtype = None if row.dtype == "float32" else row.dtype  # Some classes give bytes or bfloat16 by themselves.
+    ours = tilefeed.ImageProcessor(stock, device=row.device, dtype=dtype, threads=1)
 
     def call(processor: Any) -> Any:
         result = processor(page, return_tensors="pt")

@@ -12,13 +12,6 @@ namespace {
 /// Pieces that are resized or cropped each need a canvas of their own.
 constexpr std::int64_t kMaxSeparatePieces = 4096;
 
-Size fit_inside(Size size, Size box) {
-  const double across = static_cast<double>(box.width) / size.width;
-  const double down = static_cast<double>(box.height) / size.height;
-  if (across < down) return {box.width, std::min(static_cast<int>(std::ceil(size.height * across)), box.height)};
-  return {std::min(static_cast<int>(std::ceil(size.width * down)), box.width), box.height};
-}
-
 Size read_thumbnail(const Config& config) {
   const SizeDict size = config.size("size", BareSize::shortest_edge);
   if (size.width != 0) return {size.width, size.height};
@@ -28,6 +21,22 @@ Size read_thumbnail(const Config& config) {
 
 }  // namespace
 
+Size best_pinpoint(Size size, std::span<const Size> pinpoints) {
+  return std::ranges::min(pinpoints, {}, [size](Size box) {
+    const double scale =
+        std::min(static_cast<double>(box.width) / size.width, static_cast<double>(box.height) / size.height);
+    const auto kept = static_cast<std::int64_t>(size.width * scale) * static_cast<std::int64_t>(size.height * scale);
+    return std::pair{-std::min(kept, std::int64_t{size.width} * size.height), std::int64_t{box.width} * box.height};
+  });
+}
+
+Size fit_inside(Size size, Size box) {
+  const double across = static_cast<double>(box.width) / size.width;
+  const double down = static_cast<double>(box.height) / size.height;
+  if (across < down) return {box.width, std::min(static_cast<int>(std::ceil(size.height * across)), box.height)};
+  return {std::min(static_cast<int>(std::ceil(size.width * down)), box.width), box.height};
+}
+
 PinGrid::PinGrid(const Config& config)
     : resize_(config, BareSize::shortest_edge),
       thumbnail_(read_thumbnail(config)),
@@ -35,16 +44,6 @@ PinGrid::PinGrid(const Config& config)
       pinpoints_(config.extents("image_grid_pinpoints")),
       filter_(config.filter()) {
   if (config.flag("do_center_crop")) crop_size_ = config.extent("crop_size");
-}
-
-Size PinGrid::pinpoint(Size source) const {
-  return std::ranges::min(pinpoints_, {}, [source](Size box) {
-    const double scale =
-        std::min(static_cast<double>(box.width) / source.width, static_cast<double>(box.height) / source.height);
-    const auto kept =
-        static_cast<std::int64_t>(source.width * scale) * static_cast<std::int64_t>(source.height * scale);
-    return std::pair{-std::min(kept, std::int64_t{source.width} * source.height), std::int64_t{box.width} * box.height};
-  });
 }
 
 Geometry PinGrid::tile_of(Canvas piece, Match match) const {

@@ -86,7 +86,10 @@ std::string preset_config(const ModelSpec& spec, const PresetSpec& preset) {
 void read_channels(const Config& config, RecipeData& recipe) {
   if (!config.is_list_of_one("image_mean")) return;
   for (TensorRule& tensor : recipe.tensors) {
-    if (tensor.order.patch != 0 || tensor.reshape) config.reject("image_mean", "this class needs three channels");
+    const Padding padding = tensor.batching.padding;
+    const bool pads_tiles = padding != Padding::none && padding != Padding::largest_tile;
+    if (tensor.order.patch != 0 || tensor.reshape || pads_tiles)
+      config.reject("image_mean", "this class needs three channels");
     tensor.order.channels = 1;
   }
 }

@@ -18,9 +18,10 @@ GOLDEN = ROOT / "tests/golden"
 @pytest.mark.parametrize("cases", sorted((GOLDEN / "cases").glob("*.json")), ids=lambda path: path.stem)
 def test_plans_and_their_pickles_equal_the_processors(cases):
     model = json.loads(cases.read_text())
-    for line in (GOLDEN / f"expected/{cases.stem}.torchvision.jsonl").read_text().splitlines():
+    match = "torchvision" if (GOLDEN / f"expected/{cases.stem}.torchvision.jsonl").exists() else "pillow13"
+    for line in (GOLDEN / f"expected/{cases.stem}.{match}.jsonl").read_text().splitlines():
         case = json.loads(line)
-        recipe = tilefeed.Recipe(model["config"], overrides=model["variants"][case["variant"]], match="torchvision")
+        recipe = tilefeed.Recipe(model["config"], overrides=model["variants"][case["variant"]], match=match)
         sizes = iter(case["sizes"])
         samples = [list(itertools.islice(sizes, count)) for count in case["samples"]]
         made = tilefeed.plan(samples or case["sizes"], recipe, padded=True)

@@ -61,7 +61,7 @@ TEST(Config, NamesWhatItRefuses) {
       {R"("resample": "bicubic")", R"(resample is "bicubic")"},
       {R"("resample": null)", "resample is null"},
       {R"("do_resize": "false")", "it must be true or false"},
-      {R"("image_mean": [0.5])", "image_mean is [0.5]"},
+      {R"("image_mean": [0.5, 0.4])", "image_mean is [0.5,0.4]"},
       {R"("image_mean": 1e300)", "the config: the mean of channel 0"},
       {R"("image_std": [1, 0, 1])", "image_std is [1,0,1]"},
       {R"("rescale_factor": null)", "rescale_factor is null"},

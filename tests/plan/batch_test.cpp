@@ -109,8 +109,7 @@ TEST(Batch, RefusesWithTheCause) {
       {"siglip2-naflex", unresized, {{16, 16}, {272, 256}}, {.padded = true}, "1 and 272 patches"},
       {"siglip2-naflex", "{}", {{9, 9}}, {.layout = Layout::chw, .padded = true}, "no chw layout"},
       {"pixtral", "{}", {{3000, 2}}, {}, "resized to 1024x0"},
-      {"llava-next", R"({"crop_size": 224})", {{9, 9}}, {}, "crop_size is 224"},
-      {"llava-next", R"({"image_grid_pinpoints": [[336, 500]]})", {{9, 9}}, {}, "multiple of size, 336"},
+      {"llava-next", R"({"size": {"longest_edge": 224}})", {{9, 9}}, {}, "size is"},
   };
   for (const Case& bad : cases) {
     EXPECT_THAT([&] { make_plan(model(bad.model, bad.overrides), bad.sizes, bad.options); }, refuses(bad.cause));

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/pin_grid.hpp"
 #include "models/spec.hpp"
 #include "plan/tiles.hpp"
 
@@ -9,23 +10,6 @@ namespace tilefeed::detail {
 namespace {
 
 constexpr std::int64_t kMaxPieces = 4096;
-
-/// The resolution that keeps the most of the image's pixels, then the smallest, then the first.
-Size best_pinpoint(Size size, std::span<const Size> pinpoints) {
-  return std::ranges::min(pinpoints, {}, [size](Size box) {
-    const double scale =
-        std::min(static_cast<double>(box.width) / size.width, static_cast<double>(box.height) / size.height);
-    const auto kept = static_cast<std::int64_t>(size.width * scale) * static_cast<std::int64_t>(size.height * scale);
-    return std::pair{-std::min(kept, std::int64_t{size.width} * size.height), std::int64_t{box.width} * box.height};
-  });
-}
-
-Size fit_inside(Size size, Size box) {
-  const double across = static_cast<double>(box.width) / size.width;
-  const double down = static_cast<double>(box.height) / size.height;
-  if (across < down) return {box.width, std::min(static_cast<int>(std::ceil(size.height * across)), box.height)};
-  return {std::min(static_cast<int>(std::ceil(size.width * down)), box.width), box.height};
-}
 
 struct AriaGeometry {
   int side = 0;

@@ -87,18 +87,17 @@ def test_tiny_and_thin_images(family):
     assert compared > 0
 
 
-def test_gray_without_conversion_is_equal_or_refused(family):
-    rng = Random(f"{family} gray")
+@pytest.mark.parametrize("seed", range(CASES // 10))
+def test_gray_without_conversion_is_equal_or_refused(family, seed):
+    rng = Random(f"{family} gray {seed}")
     settings = random_settings(family, rng) | {"do_convert_rgb": False, "image_mean": [0.3], "image_std": [0.2]}
     image = random_picture(rng).convert("L")
     try:
         stock, ours = stock_and_ours(family, settings)
-        actual = ours(image)
+        expected, actual = stock(image), ours(image)
     except STOCK_ERRORS:
-        assert family != "ViT"
-    else:
-        with contextlib.suppress(*STOCK_ERRORS):  # Some classes cannot take one channel, where tilefeed can.
-            assert_same(actual, stock(image), f"{settings}: ")
+        return  # test_inputs.py has the cases that must not be refused.
+    assert_same(actual, expected, f"{settings}: ")
 
 
 def test_defaults_of_the_class_on_a_page(family):
