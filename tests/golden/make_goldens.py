@@ -40,8 +40,8 @@ import PIL
 import torch
 from numpy.typing import NDArray
 from PIL import Image
-from pipelines import PipelineReference
 from reference import Json, Reference
+from reference_pipelines import PipelineReference
 
 HERE = Path(__file__).parent
 MATCHES = {"13.0.0": "pillow13", "12.3.0": "pillow12"}
