@@ -38,7 +38,7 @@ BorderFill mean_colour(const Config& config, const std::array<double, 3>& mean) 
 
 RecipeData read_timm(Config& config) {
   if (config.keys("pretrained_cfg").empty()) config.reject("pretrained_cfg", "it must be an object with settings");
-  const auto setting = [&config](std::string_view name, auto read, auto absent) {
+  const auto setting = [&config](std::string_view name, auto read, const auto& absent) {
     const std::string key = fmt::format("pretrained_cfg.{}", name);
     return config.is_set(key) ? std::invoke(read, config, key) : absent;
   };
