@@ -109,7 +109,7 @@ io::TensorFile Run::checked_file(const fs::path& path, const Plan& plan, const R
 bool Run::is_done(const io::TensorFile& file, const Plan& plan, const Record& record, std::string& note) const {
   if (!command_.skip_existing || !fs::exists(file.path())) return false;
   if (record.identifies_sources &&
-      (file.is_written() || io::TensorFile(file.path(), plan, record.without_version()).is_written())) {
+      (file.is_written() || io::TensorFile(file.path(), plan, record.as_first_release()).is_written())) {
     return true;
   }
   note = file.path().string() + " was not made from this source with these settings, so it is written again";

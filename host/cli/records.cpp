@@ -81,7 +81,17 @@ std::vector<std::string> output_names(std::span<const io::InputPage> pages) {
   return names;
 }
 
-std::string Record::without_version() const { return std::string(json).erase(1, kVersion.size()); }
+std::string Record::as_first_release() const {
+  std::string text = std::string(json).erase(1, kVersion.size());
+  // A quote in a path is escaped, so these match only in the settings, where a comma and `image_std` follow the key.
+  const auto is_class = [&](std::string_view name) {
+    return text.rfind(fmt::format(R"("image_processor_type":"{}ImageProcessor")", name)) != std::string::npos;
+  };
+  const std::size_t key = text.rfind(R"("image_seq_length":)");
+  if (key != std::string::npos && (is_class("CLIP") || is_class("Siglip")))
+    text.erase(key, text.find(',', key) + 1 - key);
+  return text;
+}
 
 Records::Records(std::span<const io::InputPage> pages, const ModelOptions& model, const DecodeOptions& decode)
     : settings_(dump(settings_of(model, decode))) {

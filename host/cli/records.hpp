@@ -20,8 +20,9 @@ struct Record {
   std::string json;
   bool identifies_sources = true;  ///< False if a source is a pipe, whose content cannot be read again.
 
-  /// The record as the first release wrote it: the same as version 1, but with no version entry.
-  [[nodiscard]] std::string without_version() const;
+  /// The record as the first release wrote it. That one had no version entry, and for CLIP and SigLIP it did not read
+  /// `image_seq_length`, which changes only the count of tokens.
+  [[nodiscard]] std::string as_first_release() const;
 };
 
 /// Makes the records of a run. Several threads may use it at once.

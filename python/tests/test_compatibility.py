@@ -5,7 +5,6 @@ import inspect
 import json
 import pickle
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -188,8 +187,7 @@ def folder(tmp_path, monkeypatch):
     """The working folder, with the sources and with the outputs that the release would have written from them."""
     folder = tmp_path.resolve()
     monkeypatch.chdir(folder)
-    for source in made.SOURCES:
-        shutil.copy(FILES / source, folder)
+    made.write_sources(folder)
     for path in (made.STORED / "outputs").rglob("*.*"):
         source_hash = made.path_hash(str(folder / path.name.partition(".HASH")[0]))
         target = folder / str(path.relative_to(made.STORED)).replace("HASH", source_hash)
@@ -214,7 +212,10 @@ class TestStoredOutputs:
         arguments = re.sub(r"--dtype \w+", "", made.JOBS[name])
         assert "all bits are equal" in run(f"compare {arguments} --against outputs/{name}")
 
-    @pytest.mark.parametrize(("name", "arguments"), [*made.JOBS.items(), ("folder/", made.FOLDER_JOB)])
+    @pytest.mark.parametrize(
+        ("name", "arguments"),
+        [*made.JOBS.items(), ("folder/", made.FOLDER_JOB), ("paligemma.safetensors", made.PALIGEMMA_JOB)],
+    )
     def test_they_are_skipped(self, name, arguments):
         before = outputs()
         run(f"preprocess {arguments} --device cpu -o outputs/{name} --skip-existing")

@@ -30,6 +30,15 @@ JOBS = {
 """Each output, with the arguments that make it."""
 FOLDER_JOB = f"rgb.png rgb.png pages.tif --pages 1-2 {VIT} --dtype u8"
 """It writes a file for each page. The stored names have `HASH` in place of the hash of the source's path."""
+PALIGEMMA = {"image_processor_type": "SiglipImageProcessor", "size": {"height": 4, "width": 4}, "image_seq_length": 4}
+PALIGEMMA_JOB = "rgb.png --model paligemma.json --dtype u8"
+"""Its config has a key that the release did not read."""
+
+
+def write_sources(folder: Path) -> None:
+    for source in SOURCES:
+        shutil.copy(FILES / source, folder)
+    (folder / "paligemma.json").write_text(json.dumps(PALIGEMMA))
 
 
 def path_hash(path: str) -> str:
@@ -56,11 +65,11 @@ def write_outputs(folder: Path) -> None:
         command = [sys.executable, "-m", "tilefeed", "preprocess", *arguments.split(), "--device", "cpu"]
         subprocess.run(command, cwd=folder, input=piped, check=True)
 
-    for source in SOURCES:
-        shutil.copy(FILES / source, folder)
+    write_sources(folder)
     (folder / "out").mkdir()
     for name, arguments in JOBS.items():
         preprocess(f"{arguments} -o out/{name}")
+    preprocess(f"{PALIGEMMA_JOB} -o out/paligemma.safetensors")
     preprocess(f"{FOLDER_JOB} -o out/folder/")
     # This source has the same path on every machine, so its output keeps its real name.
     preprocess(f"/dev/stdin {VIT} --dtype u8 -o out/piped/", (FILES / "rgb.png").read_bytes())
