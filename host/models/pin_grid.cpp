@@ -5,12 +5,10 @@
 
 #include "base/error.hpp"
 #include "models/one_view.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed::detail {
 namespace {
-
-/// Pieces that are resized or cropped each need a canvas of their own.
-constexpr std::int64_t kMaxSeparatePieces = 4096;
 
 Size read_thumbnail(const Config& config) {
   const SizeDict size = config.size("size", BareSize::shortest_edge);
@@ -83,8 +81,8 @@ Geometry PinGrid::geometry(Size source, Match match) const {
     result.grids.push_back({.canvas = 1, .cols = result.cols, .rows = result.rows, .x = left, .y = top});
     return result;
   }
-  if (std::int64_t{result.cols} * result.rows > kMaxSeparatePieces) {
-    refuse("{} by {} tiles that are each resized are more than {}", result.cols, result.rows, kMaxSeparatePieces);
+  if (std::int64_t{result.cols} * result.rows > kMaxSeparateTiles) {
+    refuse("{} by {} tiles that are each resized are more than {}", result.cols, result.rows, kMaxSeparateTiles);
   }
   for (int y = 0; y < box.height; y += piece_side_) {
     for (int x = 0; x < box.width; x += piece_side_) {

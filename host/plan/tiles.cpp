@@ -50,6 +50,22 @@ std::vector<Size> tile_sizes(const PlanData& plan) {
   return sizes;
 }
 
+SideOutput tiles_per_image(std::string name, const PlanData& plan) {
+  return per_image(std::move(name), plan, [](const ImageInfo& image) { return image.tiles; });
+}
+
+decltype(TensorRule::reshape) stack_samples(const char* samples, const char* images) {
+  return [samples, images](std::vector<std::int64_t>& shape, const PlanData& plan) {
+    if (!plan.padded) return;
+    const auto [fewest, most] = std::ranges::minmax(plan.images_per_sample);
+    if (fewest != most) {
+      refuse("the {} have from {} to {} {}, which this model's processor does not pad", samples, fewest, most, images);
+    }
+    shape.front() = most;
+    shape.insert(shape.begin(), std::ssize(plan.images_per_sample));
+  };
+}
+
 SideOutput per_tile(std::string name, const PlanData& plan, int unit, SideType type) {
   const std::vector<Size> sizes = tile_sizes(plan);
   SideOutput output{.name = std::move(name), .shape = {std::ssize(sizes), 2}, .values = {}, .type = type};

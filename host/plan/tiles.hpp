@@ -8,6 +8,9 @@ namespace tilefeed::detail {
 /// The canvas of a grid whose tile has no pixels. Padding can still give that tile a size.
 inline constexpr int kNoCanvas = -1;
 
+/// The most tiles of one image that may each need a canvas of their own, to be resized or cropped separately.
+inline constexpr std::int64_t kMaxSeparateTiles = 4096;
+
 inline Size size_shown(const Geometry& geometry, const Grid& grid) {
   return grid.canvas == kNoCanvas ? Size{} : geometry.canvases[grid.canvas].size;
 }
@@ -28,6 +31,13 @@ std::vector<Size> tile_sizes(const Geometry& geometry);
 
 /// Of every tile in the plan's first tensor, before any padding.
 std::vector<Size> tile_sizes(const PlanData& plan);
+
+/// [images]: how many tiles each image has.
+SideOutput tiles_per_image(std::string name, const PlanData& plan);
+
+/// A `TensorRule::reshape` that turns a padded batch of one tile for each image into [samples, images, ...].
+/// It refuses samples of different lengths, in a message that calls them `samples` and their images `images`.
+decltype(TensorRule::reshape) stack_samples(const char* samples, const char* images);
 
 /// [tiles, 2]: each tile's height and width, in units of `unit` pixels.
 SideOutput per_tile(std::string name, const PlanData& plan, int unit, SideType type = SideType::i64);

@@ -9,8 +9,6 @@
 namespace tilefeed::detail {
 namespace {
 
-constexpr std::int64_t kMaxPieces = 4096;
-
 struct AriaGeometry {
   int side = 0;
   int shortest = 0;
@@ -42,8 +40,8 @@ struct AriaGeometry {
     const Size all{fitted.width + border.width, fitted.height + border.height};
     result.cols = ceil_div(all.width, side);
     result.rows = ceil_div(all.height, side);
-    if (std::int64_t{result.cols} * result.rows > kMaxPieces) {
-      refuse("{} by {} pieces are more than {}", result.cols, result.rows, kMaxPieces);
+    if (std::int64_t{result.cols} * result.rows > kMaxSeparateTiles) {
+      refuse("{} by {} pieces are more than {}", result.cols, result.rows, kMaxSeparateTiles);
     }
     for (int y = 0; y < all.height; y += side) {
       for (int x = 0; x < all.width; x += side) {

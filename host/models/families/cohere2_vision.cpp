@@ -3,13 +3,12 @@
 #include "models/resize_step.hpp"
 #include "models/spec.hpp"
 #include "plan/closest_grid.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed::detail {
 namespace {
 
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
-  return {per_image("num_patches", plan, [](const ImageInfo& image) { return image.tiles; })};
-}
+std::vector<SideOutput> side_outputs(const PlanData& plan) { return {tiles_per_image("num_patches", plan)}; }
 
 RecipeData read(Config& config) {
   // The Processor takes the square of the patch size for the tokens of a tile.

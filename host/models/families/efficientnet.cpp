@@ -43,15 +43,10 @@ RecipeData read(Config& config) {
     }
   }
 
-  const ResizeStep step(config, BareSize::square);
-  const auto crop_size = config.flag("do_center_crop") ? std::optional(config.extent("crop_size")) : std::nullopt;
-  const auto geometry = [=](Size source, Match match) {
-    const Canvas canvas = step.of(source, match);
-    return centre_crop(canvas, crop_size.value_or(canvas.size), match);
-  };
-  return {
-      .tensors = {{.geometry = geometry, .batching = {.ragged = !crop_size && !step.is_fixed()}, .own_values = values}},
-      .stock_dtype = includes_top ? std::optional(DType::f32) : std::nullopt};
+  RecipeData recipe = OneView(config, BareSize::square).read_crop(config).recipe(0);
+  recipe.tensors.front().own_values = values;
+  if (includes_top) recipe.stock_dtype = DType::f32;
+  return recipe;
 }
 
 }  // namespace

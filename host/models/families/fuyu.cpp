@@ -4,14 +4,13 @@
 
 #include "models/resize_step.hpp"
 #include "models/spec.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed::detail {
 namespace {
 
 Size reduced_to_fit(Size source, Size box) {
-  const double scale =
-      std::min(static_cast<double>(box.height) / source.height, static_cast<double>(box.width) / source.width);
-  return scale >= 1 ? source : truncated(source.width * scale, source.height * scale);
+  return source.width <= box.width && source.height <= box.height ? source : fitted_in(source, box);
 }
 
 int read_fill(const Config& config) {
@@ -38,15 +37,6 @@ std::vector<SideOutput> side_outputs(const PlanData& plan) {
   return outputs;
 }
 
-void stack_samples(std::vector<std::int64_t>& shape, const PlanData& plan) {
-  if (!plan.padded) return;
-  const auto [least, most] = std::ranges::minmax(plan.images_per_sample);
-  if (least != most)
-    refuse("the samples have from {} to {} images, which this model's processor does not pad", least, most);
-  shape.front() = most;
-  shape.insert(shape.begin(), std::ssize(plan.images_per_sample));
-}
-
 RecipeData read(Config& config) {
   const bool resizes = config.flag("do_resize");
   const bool pads = config.flag("do_pad");
@@ -67,7 +57,7 @@ RecipeData read(Config& config) {
   return {.tensors = {{.name = "images",
                        .geometry = geometry,
                        .batching = {.ragged = !pads || !resizes},
-                       .reshape = stack_samples}},
+                       .reshape = stack_samples("samples", "images")}},
           .side_outputs = side_outputs,
           .patch_size = patch.width == patch.height ? patch.width : 0};
 }

@@ -2,6 +2,7 @@
 #include "models/resize_step.hpp"
 #include "models/spec.hpp"
 #include "plan/closest_grid.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -31,9 +32,7 @@ RecipeData read(Config& config) {
     return tiling ? tiling->geometry(source, match, tokens_per_tile)
                   : one_tile(step.of(source, match), tokens_per_tile);
   };
-  const auto side_outputs = [](const PlanData& plan) {
-    return std::vector{per_image("num_patches", plan, [](const ImageInfo& image) { return image.tiles; })};
-  };
+  const auto side_outputs = [](const PlanData& plan) { return std::vector{tiles_per_image("num_patches", plan)}; };
   return {.tensors = {{.geometry = geometry, .batching = {.ragged = !tiling && !step.is_fixed()}}},
           .side_outputs = side_outputs,
           .patch_size = read_tower_patch(config)};

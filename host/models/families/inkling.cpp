@@ -4,6 +4,7 @@
 
 #include "models/resize_step.hpp"
 #include "models/spec.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -64,9 +65,7 @@ RecipeData read_inkling(Config& config) {
     const Canvas canvas = rescale.of(source, match);
     return in_tiles(canvas, {side, side}, canvas.size.width / side + 1);
   };
-  const auto side_outputs = [](const PlanData& plan) {
-    return std::vector{per_image("num_patches", plan, [](const ImageInfo& image) { return image.tiles; })};
-  };
+  const auto side_outputs = [](const PlanData& plan) { return std::vector{tiles_per_image("num_patches", plan)}; };
   return {.tensors = {{.geometry = geometry,
                        .order = {.patch = side, .interleaved = true, .copies = 2, .copies_first = true},
                        .reshape =

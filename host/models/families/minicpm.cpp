@@ -68,7 +68,7 @@ std::vector<SideOutput> side_outputs(const PlanData& plan) {
                     [](const ImageInfo& image) {
                       return std::array{image.rows, image.cols};
                     }),
-          per_image("num_patches_per_image", plan, [](const ImageInfo& image) { return image.tiles; })};
+          tiles_per_image("num_patches_per_image", plan)};
 }
 
 RecipeData read(Config& config, bool enlarges_small_images) {

@@ -4,6 +4,7 @@
 #include "models/cover_grid.hpp"
 #include "models/spec.hpp"
 #include "plan/closest_grid.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -26,7 +27,7 @@ std::vector<SideOutput> side_outputs(const PlanData& plan) {
     ids.values[slot] = std::ranges::find(grids, grid) - grids.begin() + 1;
     std::fill_n(mask.values.begin() + slot * most, image.tiles, 1);
   }
-  return {ids, mask, per_image("num_tiles", plan, [](const ImageInfo& image) { return image.tiles; })};
+  return {ids, mask, tiles_per_image("num_tiles", plan)};
 }
 
 RecipeData read(Config& config) {

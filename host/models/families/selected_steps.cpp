@@ -6,6 +6,7 @@
 
 #include "models/one_view.hpp"
 #include "models/spec.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed::detail {
 namespace {
@@ -57,15 +58,7 @@ RecipeData read_flava(Config& config) {
 /// The images of a sample are the frames of one clip.
 RecipeData read_videomae(Config& config) {
   RecipeData recipe = read_resize_and_crop<BareSize::shortest_edge>(config);
-  recipe.tensors.front().reshape = [](std::vector<std::int64_t>& shape, const PlanData& plan) {
-    if (!plan.padded) return;
-    const auto [fewest, most] = std::ranges::minmax(plan.images_per_sample);
-    if (fewest != most) {
-      refuse("the clips have from {} to {} frames, which this model's processor does not pad", fewest, most);
-    }
-    shape.front() = most;
-    shape.insert(shape.begin(), std::ssize(plan.images_per_sample));
-  };
+  recipe.tensors.front().reshape = stack_samples("clips", "frames");
   return recipe;
 }
 

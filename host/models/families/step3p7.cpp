@@ -3,12 +3,10 @@
 
 #include "models/resize_step.hpp"
 #include "models/spec.hpp"
+#include "plan/tiles.hpp"
 
 namespace tilefeed::detail {
 namespace {
-
-/// Each window may need a canvas of its own.
-constexpr std::int64_t kMaxWindows = 4096;
 
 struct StepSettings {
   int side = 0;
@@ -54,7 +52,8 @@ Windows windows_of(const StepSettings& settings, Size source) {
   const Size covered{snapped(size.width), snapped(size.height)};
   const int cols = ceil_div(covered.width, side);
   const int rows = ceil_div(covered.height, side);
-  if (std::int64_t{cols} * rows > kMaxWindows) refuse("{} by {} windows are more than {}", cols, rows, kMaxWindows);
+  if (std::int64_t{cols} * rows > kMaxSeparateTiles)
+    refuse("{} by {} windows are more than {}", cols, rows, kMaxSeparateTiles);
   return {canvas, size, side, covered, cols, rows};
 }
 
