@@ -14,8 +14,8 @@ __device__ std::uint8_t make_component(const Job& job, int plane, int x, int y) 
   const std::uint8_t* first = source.begin + (source.blue_first ? 2 - plane : plane) * source.plane_stride;
   if (chain.has_inset) {
     const auto& [inset, region] = *table_at<InsetTable>(&chain, sizeof(Chain));
-    const int column = shown_at(inset.window.x + x, inset.turned ? region.height : region.width, inset.mirrored);
-    const int row = shown_at(inset.window.y + y, inset.turned ? region.width : region.height, inset.mirrored);
+    const int column = shown_at(inset.window.x + x, inset.turned ? region.height : region.width, inset);
+    const int row = shown_at(inset.window.y + y, inset.turned ? region.width : region.height, inset);
     if (column < 0 || row < 0) return inset.colour[plane];
     x = inset.turned ? row : column;
     y = inset.turned ? region.height - 1 - column : row;

@@ -1,7 +1,6 @@
 #include "cpu/inset_rows.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "program/inset.hpp"
 
@@ -14,28 +13,32 @@ std::pair<int, int> InsetRows::inputs_of(int first, int end) const {
   const int top = std::clamp(window.y + first, 0, height - 1);
   const int bottom = std::clamp(window.y + end, 1, height);
   if (!inset_.mirrored) return {top, bottom};
-  return {std::clamp(2 * height - window.y - window.height, 0, top), std::clamp(-window.y, bottom, height)};
+  const int skipped = inset_.skips_edge ? 1 : 0;
+  return {std::clamp(2 * height - skipped - window.y - window.height, 0, top),
+          std::clamp(skipped - window.y, bottom, height)};
 }
 
 int InsetRows::most_inputs(int rows) const {
   if (inset_.turned) return region_.height;
   const Rect& window = inset_.window;
   const int border = std::max(-window.y, 0) + std::max(window.y + window.height - region_.height, 0);
-  return rows + (inset_.mirrored ? border : 0);
+  return rows + (inset_.mirrored ? border + (inset_.skips_edge ? 2 : 0) : 0);
 }
 
-void InsetRows::copy(int plane, int first, const std::uint8_t* const* in, std::span<std::uint8_t* const> out) const {
-  const auto& [window, turned, mirrored, colour] = inset_;
+template <class Component>
+void InsetRows::copy(int plane, int first, const Component* const* in, std::span<Component* const> out) const {
+  const auto& [window, turned, mirrored, colour, skips_edge] = inset_;
+  const auto border = static_cast<Component>(colour[plane]);
   const Size shown = turned ? Size{region_.height, region_.width} : region_;
   const int first_input = inputs_of(first, first + 1).first;
   // The columns [left, right) show the region itself.
   const int left = std::clamp(-window.x, 0, window.width);
   const int right = std::clamp(shown.width - window.x, left, window.width);
   int y = window.y + first;
-  for (std::uint8_t* to : out) {
-    const int row = shown_at(y++, shown.height, mirrored);
+  for (Component* to : out) {
+    const int row = shown_at(y++, shown.height, inset_);
     if (row < 0) {
-      std::memset(to, colour[plane], window.width);
+      std::fill_n(to, window.width, border);
       continue;
     }
     const auto at = [&](int column) {
@@ -44,13 +47,16 @@ void InsetRows::copy(int plane, int first, const std::uint8_t* const* in, std::s
     if (turned) {
       for (int x = left; x < right; ++x) to[x] = at(window.x + x);
     } else if (left < right) {
-      std::memcpy(to + left, in[row - first_input] + window.x + left, right - left);
+      std::copy_n(in[row - first_input] + window.x + left, right - left, to + left);
     }
     for (const auto& [begin, end] : {std::pair{0, left}, std::pair{right, window.width}}) {
-      if (!mirrored) std::memset(to + begin, colour[plane], end - begin);
-      for (int x = begin; mirrored && x < end; ++x) to[x] = at(shown_at(window.x + x, shown.width, true));
+      if (!mirrored) std::fill(to + begin, to + end, border);
+      for (int x = begin; mirrored && x < end; ++x) to[x] = at(shown_at(window.x + x, shown.width, inset_));
     }
   }
 }
+
+template void InsetRows::copy(int, int, const std::uint8_t* const*, std::span<std::uint8_t* const>) const;
+template void InsetRows::copy(int, int, const float* const*, std::span<float* const>) const;
 
 }  // namespace tilefeed::detail::cpu

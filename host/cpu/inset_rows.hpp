@@ -19,7 +19,9 @@ class InsetRows {
   /// The most inputs that a strip of `rows` has.
   [[nodiscard]] int most_inputs(int rows) const;
   /// Writes one plane of the rows from `first` on. `in` holds their inputs.
-  void copy(int plane, int first, const std::uint8_t* const* in, std::span<std::uint8_t* const> out) const;
+  /// A component is a `std::uint8_t` or a `float`.
+  template <class Component>
+  void copy(int plane, int first, const Component* const* in, std::span<Component* const> out) const;
 
  private:
   Inset inset_;

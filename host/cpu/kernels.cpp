@@ -1,10 +1,7 @@
 // Compiles the kernels for each instruction set, and picks one at run time.
-
-// What remains is AVX-512 with and without VNNI, AVX2, SSE4, NEON and the baseline, which is SSE2 or the portable
-// target by Highway's version. The kernels need vectors of a known size.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
-#define HWY_WANT_AVX3_DL
 #include "cpu/kernels.hpp"
+
+#include "cpu/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels.cpp"

@@ -14,31 +14,43 @@ Pipeline::Pipeline(const Kernels& kernels, const ImageProgram& program, Size sou
   stages_.push_back({.size = source, .strip_rows = kernels.strip_rows});
   std::vector<View> canvases;
   for (const Canvas& canvas : program.canvases) {
-    View view = canvas.parent ? canvases[*canvas.parent] : View{};
-    view.x += canvas.region.x;
-    view.y += canvas.region.y;
-    Size size{canvas.region.width, canvas.region.height};
-    if (canvas.inset) {
-      view = add_stage(view, size, *canvas.inset);
-      size = stages_.back().size;
-    }
-    for (const Pass& pass : canvas.passes) {
-      view = add_stage(view, size, pass);
-      size = stages_.back().size;
-    }
-    canvases.push_back(view);
+    canvases.push_back(add_canvas(canvas.parent ? canvases[*canvas.parent] : View{}, canvas));
   }
   for (const Placement& placement : program.placements) {
     if (placement.content != Content::canvas) {
       fills_.push_back(&placement);
       continue;
     }
-    const View view = canvases[placement.canvas];
-    sinks_.push_back({.placement = &placement, .input = view});
+    const Canvas& canvas = program.canvases[placement.canvas];
+    const std::optional<Normalization> after = canvas.floats ? canvas.floats->after : std::nullopt;
+    View view = canvases[placement.canvas];
+    if (canvas.floats && !after) view = add_stage(view, rounding_stage(canvas.size));
+    sinks_.push_back({.placement = &placement, .input = view, .after = after});
     int& held = stages_[view.stage].held_rows;
     held = std::max(held, rows_per_block(placement.destination) - 1);
   }
   allocate();
+}
+
+Pipeline::View Pipeline::add_canvas(View parent, const Canvas& canvas) {
+  View view{parent.stage, parent.x + canvas.region.x, parent.y + canvas.region.y};
+  Size size{canvas.region.width, canvas.region.height};
+  if (canvas.inset) {
+    view = add_stage(view, size, *canvas.inset);
+    size = stages_.back().size;
+  }
+  if (canvas.floats) {
+    const bool reads_floats = stages_[view.stage].component_bytes != 1;
+    for (FloatStage& stage : float_stages(kernels_, *canvas.floats, canvas.passes, size, reads_floats)) {
+      view = add_stage(view, std::move(stage));
+    }
+    return view;
+  }
+  for (const Pass& pass : canvas.passes) {
+    view = add_stage(view, size, pass);
+    size = stages_.back().size;
+  }
+  return view;
 }
 
 Pipeline::View Pipeline::add_stage(View input, Size input_size, const Pass& pass) {
@@ -73,18 +85,42 @@ Pipeline::View Pipeline::add_stage(View input, Size input_size, const Inset& ins
               .strip_rows = kernels_.strip_rows,
               .y_scale = parent.y_scale * zoom,
               .y_shift = (parent.y_shift - input.y) * zoom - inset.window.y,
+              .component_bytes = parent.component_bytes,
               .inset = InsetRows(inset, input_size)};
   parent.held_rows = std::max(parent.held_rows, stage.inset->most_inputs(stage.strip_rows));
   stages_.push_back(std::move(stage));
   return {.stage = static_cast<int>(stages_.size()) - 1};
 }
 
+Pipeline::View Pipeline::add_stage(View input, FloatStage floats) {
+  Stage& parent = stages_[input.stage];
+  parent.held_rows = std::max(parent.held_rows, floats.most_inputs());
+  Stage stage{.size = floats.size,
+              .input = input,
+              .strip_rows = kFloatRows,
+              .y_scale = parent.y_scale * floats.y_scale,
+              .y_shift = (parent.y_shift - input.y) * floats.y_scale + floats.y_shift,
+              .component_bytes = floats.holds_floats ? 4 : 1,
+              .floats = std::move(floats)};
+  stages_.push_back(std::move(stage));
+  return {.stage = static_cast<int>(stages_.size()) - 1};
+}
+
+std::pair<int, int> Pipeline::Stage::inputs_of(int first, int end) const {
+  if (inset) return inset->inputs_of(first, end);
+  if (floats) return floats->inputs_of(first, end);
+  return axis == Axis::x ? std::pair{first, end} : std::pair{table.weights->begin[first], table.weights->end[end - 1]};
+}
+
 void Pipeline::allocate() {
-  for (const Stage& stage : stages_) scratch_bytes_ = std::max(scratch_bytes_, stage.table.scratch_bytes);
+  for (const Stage& stage : stages_) {
+    scratch_bytes_ = std::max(scratch_bytes_, stage.floats ? stage.floats->scratch_bytes : stage.table.scratch_bytes);
+  }
   for (Stage& stage : stages_) {
     stage.capacity_rows = std::min(stage.strip_rows + stage.held_rows, stage.size.height);
     // An odd number of cache lines spreads a column of a strip over all the cache's sets.
-    stage.pitch_bytes = static_cast<std::size_t>(ceil_div(stage.size.width, kLineBytes) | 1) * kLineBytes;
+    stage.pitch_bytes =
+        static_cast<std::size_t>(ceil_div(stage.size.width * stage.component_bytes, kLineBytes) | 1) * kLineBytes;
     stage.offset_bytes = scratch_bytes_;
     scratch_bytes_ += stage.pitch_bytes * stage.capacity_rows * planes_;
     input_rows_.resize(std::max<std::size_t>(input_rows_.size(), stage.capacity_rows));
@@ -97,7 +133,8 @@ void Pipeline::allocate() {
 template <class Pointer>
 void Pipeline::find_rows(View view, int plane, int y, std::span<Pointer> rows) const {
   const Stage& stage = stages_[view.stage];
-  std::uint8_t* const top = &scratch_[stage.offset_bytes + stage.pitch_bytes * stage.capacity_rows * plane + view.x];
+  const int left = view.x * stage.component_bytes;
+  std::uint8_t* const top = &scratch_[stage.offset_bytes + stage.pitch_bytes * stage.capacity_rows * plane + left];
   int slot = (view.y + y) % stage.capacity_rows;
   for (Pointer& row : rows) {
     row = top + slot * stage.pitch_bytes;
@@ -134,14 +171,8 @@ void Pipeline::assign_rows(Band band) {
     const Stage& stage = stages_[i];
     const auto [first, end] = stage.rows;
     if (first >= end) continue;
-    if (stage.inset) {
-      const auto [input_first, input_end] = stage.inset->inputs_of(first, end);
-      require(stage.input, input_first, input_end);
-    } else if (stage.axis == Axis::x) {
-      require(stage.input, first, end);
-    } else {
-      require(stage.input, stage.table.weights->begin[first], stage.table.weights->end[end - 1]);
-    }
+    const auto [input_first, input_end] = stage.inputs_of(first, end);
+    require(stage.input, input_first, input_end);
   }
 }
 
@@ -170,12 +201,14 @@ void Pipeline::read_strip(const PixelLayout& source) {
     upcoming_ = {source.first + end * source.row_stride, static_cast<std::size_t>(rows * source.row_stride)};
 }
 
-bool Pipeline::copy_strip(Stage& stage) {
+bool Pipeline::compute_strip(Stage& stage) {
   const int first = stage.rows.next;
-  const int end = std::min(first + stage.strip_rows, stage.rows.end);
+  const int available = stages_[stage.input.stage].rows.next - stage.input.y;
+  int end = std::min(first + stage.strip_rows, stage.rows.end);
+  if (!stage.inset && !stage.floats && stage.axis == Axis::x) end = std::min(end, available);
   if (end <= first) return false;
-  const auto [input_first, input_end] = stage.inset->inputs_of(first, end);
-  if (input_end > stages_[stage.input.stage].rows.next - stage.input.y) return false;
+  const auto [input_first, input_end] = stage.inputs_of(first, end);
+  if (input_end > available) return false;
 
   const View self{.stage = static_cast<int>(&stage - stages_.data())};
   std::array<std::uint8_t*, kLineBytes> rows{};
@@ -183,39 +216,30 @@ bool Pipeline::copy_strip(Stage& stage) {
   for (int plane = 0; plane < planes_; ++plane) {
     find_rows(stage.input, plane, input_first, std::span(input_rows_).first(input_end - input_first));
     find_rows(self, plane, first, out);
-    stage.inset->copy(plane, first, input_rows_.data(), out);
+    compute_plane(stage, plane, first, out);
   }
   stage.rows.next = end;
   return true;
 }
 
-bool Pipeline::compute_strip(Stage& stage) {
-  if (stage.inset) return copy_strip(stage);
-  const int first = stage.rows.next;
-  const int available = stages_[stage.input.stage].rows.next - stage.input.y;
-  const bool horizontal = stage.axis == Axis::x;
-  int end = std::min(first + stage.strip_rows, stage.rows.end);
-  if (horizontal) end = std::min(end, available);
-  if (end <= first) return false;
-  const int input_first = horizontal ? first : stage.table.weights->begin[first];
-  const int input_end = horizontal ? end : stage.table.weights->end[end - 1];
-  if (input_end > available) return false;
-
-  const Resample resample = stage.table.method != Method::plain
-                                ? (horizontal ? kernels_.horizontal : kernels_.vertical)
-                                : (horizontal ? resample_horizontally_plainly : resample_vertically_plainly);
-  const View self{.stage = static_cast<int>(&stage - stages_.data())};
-  std::array<std::uint8_t*, kLineBytes> out{};
-  for (int plane = 0; plane < planes_; ++plane) {
-    find_rows(stage.input, plane, input_first, std::span(input_rows_).first(input_end - input_first));
-    find_rows(self, plane, first, std::span(out).first(end - first));
+void Pipeline::compute_plane(const Stage& stage, int plane, int first, std::span<std::uint8_t* const> out) {
+  if (stage.floats) {
+    stage.floats->compute({plane, first, input_rows_.data(), out, scratch_.get()});
+  } else if (stage.inset && stage.component_bytes == 1) {
+    stage.inset->copy(plane, first, input_rows_.data(), out);
+  } else if (stage.inset) {
+    stage.inset->copy<float>(plane, first, reinterpret_cast<const float* const*>(input_rows_.data()),
+                             {reinterpret_cast<float* const*>(out.data()), out.size()});
+  } else {
+    const bool horizontal = stage.axis == Axis::x;
+    const Resample resample = stage.table.method != Method::plain
+                                  ? (horizontal ? kernels_.horizontal : kernels_.vertical)
+                                  : (horizontal ? resample_horizontally_plainly : resample_vertically_plainly);
     const auto upcoming = upcoming_.first(horizontal ? upcoming_.size() / (planes_ - plane) : 0);
     upcoming_ = upcoming_.subspan(upcoming.size());
-    resample(
-        {&stage.table, input_rows_.data(), out.data(), first, end - first, stage.size.width, scratch_.get(), upcoming});
+    resample({&stage.table, input_rows_.data(), out.data(), first, static_cast<int>(out.size()), stage.size.width,
+              scratch_.get(), upcoming});
   }
-  stage.rows.next = end;
-  return true;
 }
 
 void Pipeline::write_rows(Sink& sink, Writer& writer, std::byte* output) {
@@ -230,7 +254,11 @@ void Pipeline::write_rows(Sink& sink, Writer& writer, std::byte* output) {
     for (int channel = 0; channel < 3; ++channel) {
       find_rows(sink.input, std::min(channel, planes_ - 1), first, std::span(rows[channel]).first(end - first));
     }
-    writer.write(placement, first, end - first, rows, output);
+    if (sink.after) {
+      writer.write_floats(placement, *sink.after, first, end - first, rows, output);
+    } else {
+      writer.write(placement, first, end - first, rows, output);
+    }
     sink.rows.next = end;
   }
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "cpu/float_stages.hpp"
 #include "cpu/inset_rows.hpp"
 #include "cpu/writer.hpp"
 #include "program/arguments.hpp"
@@ -43,7 +44,8 @@ class Pipeline {
     int end = 0;
   };
 
-  /// The source split into planes (stage 0), or the result of one pass or inset. It keeps only its latest rows.
+  /// The source split into planes (stage 0), or the result of a pass or of a step before one. It keeps only its latest
+  /// rows.
   struct Stage {
     Size size;
     View input;
@@ -57,24 +59,33 @@ class Pipeline {
     double y_scale = 1;  ///< Height `y` of the source is at `y * y_scale + y_shift` here.
     double y_shift = 0;
     Progress rows;
-    std::optional<InsetRows> inset{};  ///< If set, the stage has no pass.
+    int component_bytes = 1;
+    std::optional<InsetRows> inset{};  ///< If this or `floats` is set, the stage has no `table`.
+    std::optional<FloatStage> floats{};
+
+    /// The rows of its input that the rows [first, end) read.
+    [[nodiscard]] std::pair<int, int> inputs_of(int first, int end) const;
   };
 
   struct Sink {
     const Placement* placement = nullptr;
     View input;
     Progress rows;
+    std::optional<Normalization> after{};  ///< Set if the input holds floats.
   };
 
   View add_stage(View input, Size input_size, const Pass& pass);
   View add_stage(View input, Size input_size, const Inset& inset);
+  View add_stage(View input, FloatStage floats);
+  /// Returns where the canvas's results are.
+  View add_canvas(View parent, const Canvas& canvas);
   void allocate();
   void assign_rows(Band band);
   void read_strip(const PixelLayout& source);
   /// Computes the stage's next strip; false if its input does not reach that far yet.
   bool compute_strip(Stage& stage);
-  /// The same for an inset.
-  bool copy_strip(Stage& stage);
+  /// One plane of that strip, whose inputs are in `input_rows_`.
+  void compute_plane(const Stage& stage, int plane, int first, std::span<std::uint8_t* const> out);
   void write_rows(Sink& sink, Writer& writer, std::byte* output);
   /// Hands a stage's new rows to everything that reads them, depth first.
   void drain(int stage, Writer& writer, std::byte* output);

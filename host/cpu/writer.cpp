@@ -6,6 +6,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "cpu/float_kernels.hpp"
+
 namespace tilefeed::detail::cpu {
 namespace {
 
@@ -31,6 +33,11 @@ void scatter(const std::uint32_t* table, const std::uint8_t* components, int cou
     const auto bits = static_cast<Element>(table[components[i]]);
     std::memcpy(to + i * stride_bytes, &bits, sizeof bits);
   }
+}
+
+template <std::size_t kBytes>
+void spread(const std::byte* elements, int count, std::byte* to, std::int64_t stride) {
+  for (int i = 0; i < count; ++i) std::memcpy(to + i * stride * kBytes, elements + i * kBytes, kBytes);
 }
 
 /// How many coordinates from `coordinate` on, `limit` at most, stay within one run of `axis.inner`.
@@ -72,6 +79,7 @@ int rows_per_block(const Destination& destination) {
 Writer::Writer(const Kernels& kernels, const Values& values, int channels, bool streaming)
     : buffer_{.streaming = streaming},
       copy_(kernels.encoder(DType::u8, Formula::affine)),
+      dtype_(values.dtype),
       channels_(channels),
       element_bytes_(static_cast<std::int64_t>(element_bytes(values.dtype))) {
   for (int channel = 0; channel < channels_; ++channel) {
@@ -173,6 +181,40 @@ void Writer::write_pixels(const Encoder& encoder, std::array<const std::uint8_t*
     const int count = std::min(kPiece, width - x);
     join_({planes[0] + x, planes[1] + x, planes[2] + x}, count, gathered_.data());
     encoder.encode(encoder.coefficients, gathered_.data(), 3 * count, to + 3 * element_bytes_ * x, &buffer_);
+  }
+}
+
+void Writer::write_floats(const Placement& placement, const Normalization& normalization, int first, int count,
+                          const ChannelRows& rows, std::byte* output) {
+  const Destination& to = placement.destination;
+  const Rect rect = placement.rect;
+  const auto normalize = best_float_kernels().normalize;
+  finished_row_.resize(std::max<std::size_t>(finished_row_.size(), rect.width * element_bytes_ + kLineBytes));
+  for (int channel = 0; channel < channels_; ++channel) {
+    for (int row = 0; row < count; ++row) {
+      normalize(normalization, channel, dtype_, reinterpret_cast<const float*>(rows[channel][row]), rect.width,
+                finished_row_.data());
+      const std::int64_t row_offset = to.offset + channel * to.channel_stride + to.y.offset(rect.y + first + row);
+      for (int x = 0, width = 0; x < rect.width; x += width) {
+        width = run_length(to.x, rect.x + x, rect.width - x);
+        const std::int64_t start = row_offset + to.x.offset(rect.x + x);
+        for (std::int64_t copy = 0; copy < to.copies; ++copy) {
+          copy_run(&finished_row_[x * element_bytes_], width, output + (start + copy * to.copy_stride) * element_bytes_,
+                   to.x.inner_stride);
+        }
+      }
+    }
+  }
+}
+
+void Writer::copy_run(const std::byte* elements, int count, std::byte* to, std::int64_t stride) {
+  const auto bytes = static_cast<int>(count * element_bytes_);
+  if (stride != 1) {
+    (element_bytes_ == 4 ? spread<4> : spread<2>)(elements, count, to, stride);
+  } else if (count <= kMaxGatherWidth) {
+    std::memcpy(to, elements, bytes);
+  } else {
+    copy_({}, reinterpret_cast<const std::uint8_t*>(elements), bytes, to, &buffer_);
   }
 }
 

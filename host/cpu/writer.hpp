@@ -1,7 +1,8 @@
-// The epilogue: rows of bytes become output elements, written in the order in which they lie in memory.
+// The epilogue: rows of bytes or floats become output elements, written in the order in which they lie in memory.
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "cpu/kernels.hpp"
 
@@ -33,6 +34,10 @@ class Writer {
   /// Writes the placement's rows [first, first + count) into `output`, which is its image's.
   void write(const Placement& placement, int first, int count, const ChannelRows& rows, std::byte* output);
 
+  /// The same for rows of floats, which go through `normalization` and not through the table.
+  void write_floats(const Placement& placement, const Normalization& normalization, int first, int count,
+                    const ChannelRows& rows, std::byte* output);
+
   /// The same for a fill, with any number of rows.
   void fill(const Placement& placement, int first, int count, std::byte* output);
 
@@ -42,6 +47,9 @@ class Writer {
  private:
   void write_block(const Encoder& encoder, const Destination& to, std::span<const std::uint8_t* const> rows, int x,
                    int width, std::byte* corner);
+
+  /// Copies `count` finished elements to `to`, where they lie `stride` elements apart.
+  void copy_run(const std::byte* elements, int count, std::byte* to, std::int64_t stride);
 
   /// Encodes `count` gathered components for `to`, and holds them back while runs follow each other in the output.
   void stage(const Encoder& encoder, int count, std::byte* to);
@@ -63,7 +71,9 @@ class Writer {
   ValueTable padding_tables_{};
   std::array<Encoder, 3> padding_;
   Encode copy_;
-  Join join_ = nullptr;  // Null unless one encoder serves all three channels.
+  Join join_ = nullptr;                  // Null unless one encoder serves all three channels.
+  std::vector<std::byte> finished_row_;  // What a row of floats has become.
+  DType dtype_;
   int channels_;
   std::int64_t element_bytes_;
 };

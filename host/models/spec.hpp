@@ -52,6 +52,7 @@ struct Output {
   std::optional<Form> unpadded_form{};  ///< If it differs when the batch is not padded.
   std::string_view only_if{};           ///< A setting that must be on.
   bool stays_a_list = false;            ///< `return_tensors` leaves it as it is.
+  bool is_float = false;                ///< The stock class gives this side output's integers as float32.
 };
 
 /// When the stock class pads its batch, which is what `PlanOptions::padded` reproduces.
@@ -87,6 +88,8 @@ struct StockClass {
   std::vector<std::string_view> refused_arguments{};
   bool returns_bare_pixels = false;  ///< A call returns `pixel_values` itself, and no mapping.
   bool counts_samples = false;       ///< It flattens a list of samples, but its outputs depend on their lengths.
+  /// torch resizes its floats, so it has the settings of `FloatSettings`, which the stock class does not.
+  bool resizes_floats = false;
 };
 
 struct ModelSpec {

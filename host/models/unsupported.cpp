@@ -5,8 +5,8 @@ namespace tilefeed::detail {
 std::span<const UnsupportedClasses> unsupported_classes() {
   // Never destroyed, since other threads may outlive `main`.
   static const auto* const all = new std::vector<UnsupportedClasses>{
-      {{"DINOv3ViT", "DepthPro", "Kosmos2_5", "Molmo2", "NemotronH_Omni_Reasoning_V3", "Owlv2", "PPDocLayoutV4",
-        "PPOCRV5ServerDet", "PPOCRV5ServerRec", "Phi4Multimodal", "Pix2Struct", "RfDetr", "UVDoc", "ZoeDepth"},
+      {{"DepthPro", "Kosmos2_5", "Molmo2", "NemotronH_Omni_Reasoning_V3", "Owlv2", "PPDocLayoutV4", "PPOCRV5ServerDet",
+        "PPOCRV5ServerRec", "Phi4Multimodal", "Pix2Struct", "RfDetr", "UVDoc", "ZoeDepth"},
        "it resizes floats, and tilefeed resizes only bytes"},
       {{"EfficientLoFTR", "LightGlue", "SuperGlue"}, "it takes pairs of images"},
       {{"SLANeXt"}, "its resize rounds once for both axes, and tilefeed rounds after each"},

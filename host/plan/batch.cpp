@@ -104,6 +104,13 @@ std::shared_ptr<const ImageProgram> make_program(const Part& part, const TileOrd
   return program;
 }
 
+void check_bytes(const ImageProgram& program, std::string_view tensor) {
+  if (std::ranges::any_of(program.canvases,
+                          [](const Canvas& canvas) { return canvas.floats && canvas.floats->after; })) {
+    refuse("{} is made from floats, so it has no bytes to give as u8; choose f32, f16 or bf16", tensor);
+  }
+}
+
 /// Gives `tensor` its place after the plan's other tensors.
 void append_tensor(PlanData& plan, TensorInfo tensor) {
   tensor.offset_bytes = plan.tensors.empty() ? 0 : round_up(plan.workload.output_bytes(), kTensorAlignment);
@@ -154,6 +161,7 @@ void plan_tensor(PlanData& plan, const TensorRule& rule, const TileOrder& order,
     if (placed.bytes == 0) continue;
     std::shared_ptr<const ImageProgram>& program = programs[{part.geometry, part.tiles_before, part.tiles_after}];
     if (!program) program = make_program(part, order);
+    if (options.dtype == DType::u8) check_bytes(*program, rule.name);
     plan.workload.work.push_back({.source = source,
                                   .program = program,
                                   .values = rule.values.at(static_cast<std::size_t>(options.dtype)),

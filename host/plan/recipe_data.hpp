@@ -27,6 +27,7 @@ struct TileOrder {
   bool copies_first = false;  ///< The copies are of the whole patch, so the order is copy, channel, pixel.
   bool reversed = false;      ///< Blue comes first. Red still has the first mean and std.
   bool strip = false;         ///< All the patches of an image stand side by side, as [3, patch, patches * patch].
+  bool numbered = false;      ///< Each patch row starts with the patch's row and column in its tile, counted from 1.
 };
 
 /// How a processor makes one tensor of its images, which is what `PlanOptions::padded` asks for. It pads with 0.0.
@@ -94,6 +95,7 @@ struct RecipeData {
   /// The type of the stock class's pixels, where the class does not follow the base class's rule.
   std::optional<DType> stock_dtype{};
   bool refuses_blend = false;  ///< `Workload::refuses_blend`.
+  bool takes_floats = false;   ///< `Workload::has_float_sources`.
   std::string settings{};      ///< `Recipe::settings`.
 };
 

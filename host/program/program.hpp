@@ -20,7 +20,7 @@ enum class Axis { x, y };
 /// A component is `clamp((2^21 + sum(weight * input)) >> 22, 0, 255)`.
 inline constexpr int kWeightBits = 22;
 
-/// Whose rules make the weights of a pass. All are stored at kWeightBits, so no kernel can tell.
+/// Whose rules make the weights of a pass. Those for bytes are all stored at kWeightBits, so no kernel can tell.
 enum class Arithmetic {
   pillow,
   torch,
@@ -33,6 +33,14 @@ enum class Arithmetic {
   torch_floor,
   /// Only for `bilinear` and `bicubic`. This is torch without antialiasing, whose filter never widens.
   torch_aliased,
+  // The rest are only for floats.
+  torch_aligned,  ///< As `torch_aliased`, with the centres of the corner pixels aligned.
+  // The rest are only for `bilinear`, and come as a pass along x and then one along y. The two weigh four inputs at
+  // once, with no rounding between them.
+  torch_at_once,  ///< torch's other kernel for `torch_aliased`.
+  torch_aligned_at_once,
+  scipy_zoom,  ///< In `double`, with mirrored edges.
+  opencv,      ///< With weights of 11 bits. The sum is rounded to a whole number, with ties going up.
 };
 
 /// Resamples one axis from `in` to `out` components, and keeps the outputs [first, first + count).
@@ -55,6 +63,25 @@ struct Inset {
   bool turned = false;          ///< By a quarter, clockwise.
   bool mirrored = false;        ///< The border reflects the region, starting with the pixels of its edge.
   std::array<int, 3> colour{};  ///< Of a border that is not mirrored.
+  bool skips_edge = false;      ///< A mirrored border starts with the pixels next to the edge instead.
+};
+
+/// SciPy's Gaussian filter along one axis, with mirrored edges. It adds up in `double`.
+struct Blur {
+  Axis axis = Axis::x;
+  int radius = 0;
+  double sigma = 0;
+};
+
+/// What makes a canvas compute in float32. Its inputs, border included, go through `before`, the blurs and the passes.
+struct Floats {
+  Normalization before = kUnchanged;
+  /// Turns the results into output values, which bypass the work's table. If it is not set, they are rounded to the
+  /// nearest byte, with ties to even, and looked up like any other. The canvas's children read the results themselves.
+  std::optional<Normalization> after{};
+  std::vector<Blur> blurs{};
+  /// `before` is replaced by the mean and the standard deviation of the whole source image, as NumPy computes them.
+  bool standardizes = false;
 };
 
 /// A rectangle of the source or of an earlier canvas, put through passes (perhaps none). No filter reads past `region`.
@@ -62,8 +89,9 @@ struct Canvas {
   std::optional<int> parent = kSource;
   Rect region;
   std::vector<Pass> passes;
-  Size size;                     ///< After the passes.
-  std::optional<Inset> inset{};  ///< If set, the passes read its window, border included.
+  Size size;                       ///< After the passes.
+  std::optional<Inset> inset{};    ///< If set, the passes read its window, border included.
+  std::optional<Floats> floats{};  ///< It must be set if the parent holds floats.
 };
 
 /// Turns a coordinate into an element offset, as three mixed-radix digits. For patch rows of tiles they are the pixel
@@ -95,8 +123,9 @@ struct Destination {
 /// What a placement writes.
 enum class Content {
   canvas,
-  colour,  ///< One colour, which is normalised like any pixel.
-  zero,    ///< A literal 0.0.
+  colour,    ///< One colour, which is normalised like any pixel.
+  zero,      ///< A literal 0.0.
+  position,  ///< The numbers `y + 1` in channel 0 and `x + 1` in channel 1. There is no other channel.
 };
 
 /// Writes a whole canvas, or a fill, at the coordinates `rect` of `destination`. A canvas has one placement at most.
@@ -112,6 +141,7 @@ struct Placement {
 struct ImageProgram {
   std::vector<Canvas> canvases;
   std::vector<Placement> placements;
+  bool has_float_source = false;
   std::string key;  ///< `key_of` this program.
 };
 

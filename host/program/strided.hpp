@@ -28,6 +28,7 @@ struct StridedImage {
   std::int64_t alpha_offset = 0;    ///< From red to the fourth channel, if there is one.
   Alpha alpha = Alpha::drop;
   Memory memory = Memory::host;
+  bool is_float = false;  ///< Each channel is a float32, and not a byte. It then has no alpha.
 
   [[nodiscard]] constexpr bool blends() const { return channels == 4 && alpha != Alpha::drop; }
 

@@ -64,6 +64,7 @@ Values make_values(const Normalization& nearest, DType dtype,
 std::uint32_t float_to_bits(float value, DType dtype) {
   const auto bits = std::bit_cast<std::uint32_t>(value);
   if (dtype == DType::f32) return bits;
+  if (std::isnan(value)) return dtype == DType::bf16 ? 0x7fc0 : 0x7e00;
   if (dtype == DType::bf16) return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
   const std::uint32_t sign = bits >> 16 & 0x8000;
   const std::uint32_t magnitude = bits & 0x7fffffff;

@@ -9,16 +9,19 @@
 
 namespace tilefeed::detail {
 
-/// `value = (float(double(byte) * rescale) - mean) / std`, in `float`.
+/// `value = (float(double(input) * rescale) - mean) / std`, in `float`. The input is a byte or a float.
 struct Normalization {
   double rescale = 1.0 / 255;
   std::array<float, 3> mean{0, 0, 0};
   std::array<float, 3> std{1, 1, 1};
 
-  [[nodiscard]] float value(int channel, int byte) const {
-    return (static_cast<float>(byte * rescale) - mean[channel]) / std[channel];
+  [[nodiscard]] constexpr float value(int channel, double input) const {
+    return (static_cast<float>(input * rescale) - mean[channel]) / std[channel];
   }
+  friend bool operator==(const Normalization&, const Normalization&) = default;
 };
+
+inline constexpr Normalization kUnchanged{.rescale = 1};
 
 /// The output element for each channel and byte, as bits in the low end of a word. This table is the truth: a back end
 /// may use a formula only after checking it against every entry.

@@ -28,9 +28,10 @@ struct BufferRange {
 
 struct Workload {
   DType dtype = DType::f32;
-  int channels = 3;            ///< Of the output. A gray image fills all three, and 1 takes only gray images.
-  Alpha blend = Alpha::blend;  ///< How a pixel format that asks for it is blended onto white.
-  bool refuses_blend = false;  ///< The model has another background, so white would give other values.
+  int channels = 3;                ///< Of the output. A gray image fills all three, and 1 takes only gray images.
+  Alpha blend = Alpha::blend;      ///< How a pixel format that asks for it is blended onto white.
+  bool refuses_blend = false;      ///< The model has another background, so white would give other values.
+  bool has_float_sources = false;  ///< Every image holds float32, and none holds bytes.
   std::vector<Size> sources;
   std::vector<BufferRange> buffers;
   /// In the order of the sources. A source may have several pieces of work, or none, and is then never read.

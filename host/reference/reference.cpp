@@ -2,9 +2,11 @@
 #include "reference/reference.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "program/arguments.hpp"
+#include "reference/floats.hpp"
 #include "reference/weights.hpp"
 #include "tilefeed/cpu.hpp"
 
@@ -12,61 +14,40 @@ namespace tilefeed {
 namespace detail {
 namespace {
 
-class Plane {
- public:
-  explicit Plane(Size size) : size_(size), bytes_(static_cast<std::size_t>(size.width) * size.height) {}
-  [[nodiscard]] Size size() const { return size_; }
-  std::uint8_t& at(int x, int y) { return bytes_[static_cast<std::size_t>(y) * size_.width + x]; }
-
- private:
-  Size size_;
-  std::vector<std::uint8_t> bytes_;
-};
+using plainly::Plane;
+using plainly::plane_of;
 
 Plane resample(Plane& in, const Pass& pass) {
   const bool along_x = pass.axis == Axis::x;
   const plainly::Kernel kernel = plainly::kernel_of(pass);
-  Plane out(along_x ? Size{pass.count, in.size().height} : Size{in.size().width, pass.count});
-  for (int y = 0; y < out.size().height; ++y) {
-    for (int x = 0; x < out.size().width; ++x) {
-      const plainly::Taps& tap = kernel.taps[pass.first + (along_x ? x : y)];
-      int sum = 1 << (kernel.bits - 1);
-      int input = tap.first;
-      for (const int weight : tap.weights) sum += weight * (along_x ? in.at(input++, y) : in.at(x, input++));
-      out.at(x, y) = static_cast<std::uint8_t>(std::clamp(sum >> kernel.bits, 0, 255));
+  const Size size = along_x ? Size{pass.count, in.size().height} : Size{in.size().width, pass.count};
+  return plane_of(size, [&](int x, int y) {
+    const plainly::Taps& tap = kernel.taps[pass.first + (along_x ? x : y)];
+    int sum = 1 << (kernel.bits - 1);
+    int input = tap.first;
+    for (const int weight : tap.weights) {
+      sum += weight * static_cast<int>(along_x ? in.at(input++, y) : in.at(x, input++));
     }
-  }
-  return out;
+    return std::clamp(sum >> kernel.bits, 0, 255);
+  });
 }
 
 Plane turn(Plane& in) {
-  Plane out({in.size().height, in.size().width});
-  for (int y = 0; y < in.size().height; ++y) {
-    for (int x = 0; x < in.size().width; ++x) out.at(in.size().height - 1 - y, x) = in.at(x, y);
-  }
-  return out;
-}
-
-int reflect(int coordinate, int extent) {
-  while (coordinate < 0 || coordinate >= extent) coordinate = (coordinate < 0 ? 0 : 2 * extent) - 1 - coordinate;
-  return coordinate;
+  const Size size = in.size();
+  return plane_of({size.height, size.width}, [&](int x, int y) { return in.at(y, size.height - 1 - x); });
 }
 
 Plane look_through(Plane in, const Inset& inset, int plane) {
   if (inset.turned) in = turn(in);
-  Plane out({inset.window.width, inset.window.height});
-  for (int y = 0; y < out.size().height; ++y) {
-    for (int x = 0; x < out.size().width; ++x) {
-      const int column = reflect(inset.window.x + x, in.size().width);
-      const int row = reflect(inset.window.y + y, in.size().height);
-      const bool is_inside = column == inset.window.x + x && row == inset.window.y + y;
-      out.at(x, y) = is_inside || inset.mirrored ? in.at(column, row) : static_cast<std::uint8_t>(inset.colour[plane]);
-    }
-  }
-  return out;
+  return plane_of({inset.window.width, inset.window.height}, [&](int x, int y) {
+    const int column = plainly::reflect(inset.window.x + x, in.size().width, inset.skips_edge);
+    const int row = plainly::reflect(inset.window.y + y, in.size().height, inset.skips_edge);
+    const bool is_inside = column == inset.window.x + x && row == inset.window.y + y;
+    return is_inside || inset.mirrored ? in.at(column, row) : static_cast<float>(inset.colour[plane]);
+  });
 }
 
-std::uint8_t read(const StridedImage& source, int plane, int x, int y) {
+float read(const StridedImage& source, int plane, int x, int y) {
   const std::uint8_t* pixel = source.data + y * source.row_stride + x * source.pixel_stride;
   const std::uint8_t value = pixel[source.channels == 1 ? 0 : plane * source.channel_stride];
   return source.blends() ? over_white(value, pixel[source.alpha_offset], source.alpha) : value;
@@ -77,28 +58,41 @@ std::vector<Plane> paint(const ImageProgram& program, const StridedImage& source
   std::vector<Plane> canvases;
   for (const Canvas& canvas : program.canvases) {
     const Rect region = canvas.region;
-    Plane result({region.width, region.height});
-    for (int y = region.y; y < region.y + region.height; ++y) {
-      for (int x = region.x; x < region.x + region.width; ++x) {
-        result.at(x - region.x, y - region.y) =
-            canvas.parent ? canvases[*canvas.parent].at(x, y) : read(source, plane, x, y);
-      }
-    }
+    Plane result = plane_of({region.width, region.height}, [&](int x, int y) {
+      return canvas.parent ? canvases[*canvas.parent].at(region.x + x, region.y + y)
+                           : read(source, plane, region.x + x, region.y + y);
+    });
     if (canvas.inset) result = look_through(std::move(result), *canvas.inset, plane);
-    for (const Pass& pass : canvas.passes) result = resample(result, pass);
+    if (canvas.floats) {
+      const Normalization& before = canvas.floats->before;
+      result = plane_of(result.size(), [&](int x, int y) { return before.value(plane, result.at(x, y)); });
+      result = plainly::resample_floats(std::move(result), canvas.floats->blurs, canvas.passes);
+    } else {
+      for (const Pass& pass : canvas.passes) result = resample(result, pass);
+    }
     canvases.push_back(std::move(result));
   }
   return canvases;
 }
 
-void write(const Placement& placement, std::vector<Plane>& canvases, int channel, const Values& values,
-           std::byte* output) {
+/// The output element for a component of `canvas`.
+std::uint32_t bits_of(float component, const Canvas& canvas, int channel, const Values& values) {
+  if (canvas.floats && canvas.floats->after) {
+    return float_to_bits(canvas.floats->after->value(channel, component), values.dtype);
+  }
+  return values.table[channel][std::lrint(std::clamp(component, 0.0F, 255.0F))];
+}
+
+void write(const Placement& placement, const Work& work, std::vector<Plane>& canvases, int channel, std::byte* output) {
+  const Values& values = *work.values;
   const Destination& to = placement.destination;
   const std::size_t element = element_bytes(values.dtype);
   for (int y = 0; y < placement.rect.height; ++y) {
     for (int x = 0; x < placement.rect.width; ++x) {
       std::uint32_t bits = values.padding[channel];
-      if (placement.content == Content::canvas) bits = values.table[channel][canvases[placement.canvas].at(x, y)];
+      if (placement.content == Content::canvas) {
+        bits = bits_of(canvases[placement.canvas].at(x, y), work.program->canvases[placement.canvas], channel, values);
+      }
       if (placement.content == Content::colour) bits = values.table[channel][placement.colour[channel]];
       const std::int64_t index = to.offset + channel * to.channel_stride + to.y.offset(placement.rect.y + y) +
                                  to.x.offset(placement.rect.x + x);
@@ -115,13 +109,13 @@ void run_workload_plainly(const Workload& workload, std::span<const StridedImage
   check_host_arguments(workload, images, buffers);
   for (const Work& work : workload.work) {
     const StridedImage& source = images[work.source];
-    const bool has_inset =
-        std::ranges::any_of(work.program->canvases, [](const Canvas& canvas) { return canvas.inset.has_value(); });
+    const bool may_add_colour =
+        std::ranges::any_of(work.program->canvases, [](const Canvas& canvas) { return canvas.inset || canvas.floats; });
     std::vector<Plane> canvases;
     for (int channel = 0; channel < workload.channels; ++channel) {
-      if (channel < source.channels || has_inset) canvases = paint(*work.program, source, channel);
+      if (channel < source.channels || may_add_colour) canvases = paint(*work.program, source, channel);
       for (const Placement& placement : work.program->placements) {
-        write(placement, canvases, channel, *work.values, destination_of(work, buffers));
+        write(placement, work, canvases, channel, destination_of(work, buffers));
       }
     }
   }

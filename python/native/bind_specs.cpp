@@ -37,7 +37,8 @@ void bind_specs(nb::module_& module) {
       .def_ro("form", &Output::form)
       .def_ro("unpadded_form", &Output::unpadded_form)
       .def_ro("only_if", &Output::only_if)
-      .def_ro("stays_a_list", &Output::stays_a_list);
+      .def_ro("stays_a_list", &Output::stays_a_list)
+      .def_ro("is_float", &Output::is_float);
   nb::class_<StockClass>(module, "StockClass")
       .def_ro("outputs", &StockClass::outputs)
       .def_ro("pads", &StockClass::pads)
@@ -47,6 +48,7 @@ void bind_specs(nb::module_& module) {
       .def_ro("processor_settings", &StockClass::processor_settings)
       .def_ro("attribute_settings", &StockClass::attribute_settings)
       .def_ro("counts_samples", &StockClass::counts_samples)
+      .def_ro("resizes_floats", &StockClass::resizes_floats)
       .def_ro("has_own_blend", &StockClass::has_own_blend)
       .def_ro("converts_to_rgb", &StockClass::converts_to_rgb)
       .def_ro("constructor_settings", &StockClass::constructor_settings)

@@ -92,6 +92,7 @@ class Output:
     unpadded_form: Form | None
     only_if: str
     stays_a_list: bool
+    is_float: bool
 
 @final
 class StockClass:
@@ -110,6 +111,7 @@ class StockClass:
     attribute_settings: list[str]
     has_own_blend: bool
     counts_samples: bool
+    resizes_floats: bool
 
 @final
 class ModelSpec:

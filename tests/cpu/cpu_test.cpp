@@ -84,8 +84,8 @@ cpu::Schedule random_schedule(std::size_t images, Random& random) {
 
 TEST_P(CpuTarget, RandomBatchesEqualTheReference) {
   const auto first_seed = static_cast<unsigned>(1000 * std::countr_zero(static_cast<std::uint64_t>(GetParam())));
-  for (unsigned seed = first_seed; seed < first_seed + 45; ++seed) {
-    const Batch batch = random_batch(seed);
+  for (unsigned seed = first_seed; seed < first_seed + 75; ++seed) {
+    const Batch batch = random_batch(seed, /*with_floats=*/seed >= first_seed + 45);
     const Bytes expected = reference_output(batch.plan, batch.images);
     const std::vector<ImageView> views = views_of(batch.images);
     Random random(seed);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "plan/floats.hpp"
 #include "plan/recipe_data.hpp"
 #include "program/values.hpp"
 #include "support/support.hpp"
@@ -53,6 +54,64 @@ Canvas random_canvas(std::optional<int> parent, Size size, Random& random) {
   return canvas;
 }
 
+detail::Normalization random_normalization(Random& random) {
+  const auto fraction = [&] { return between(random, 1, 9999) / 10000.0; };
+  switch (between(random, 0, 4)) {
+    case 0:
+      return detail::make_normalization({0.5, 0.5, 0.5}, {0.5, 0.5, 0.5});
+    case 1:
+      return detail::make_normalization({0.48145466, 0.4578275, 0.40821073}, {0.26862954, 0.26130258, 0.27577711});
+    case 2:
+      return detail::make_normalization({fraction(), fraction(), fraction()}, {fraction(), fraction(), fraction()});
+    case 3:
+      return detail::as_torchvision(detail::make_normalization({0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}), true);
+    default:
+      return detail::make_normalization({123.675, 0, -1}, {58.395, 1, -1e-3}, 1);
+  }
+}
+
+void resize_floats_randomly(Canvas& canvas, Random& random) {
+  const auto side = [&](int now) { return between(random, 0, 4) == 0 ? now : random_side(random); };
+  const Size target{side(canvas.size.width), side(canvas.size.height)};
+  const int kind = between(random, 0, 9);
+  if (kind == 0) {
+    detail::resize_at_once(canvas, target, detail::Arithmetic::scipy_zoom);
+  } else if (kind < 6) {
+    detail::resize_floats(canvas, target, {.filter = static_cast<Filter>(between(random, 0, 3))});
+  } else {
+    const auto filter = static_cast<Filter>(between(random, 2, 3));
+    detail::resize_floats(canvas, target, {filter, false, kind == 6, between(random, 0, 1) == 0});
+  }
+}
+
+Canvas random_float_canvas(std::optional<int> parent, Size size, bool reads_floats, DType dtype, Random& random) {
+  Canvas canvas = detail::whole(parent, size);
+  if (between(random, 0, 4) == 0) detail::crop(canvas, random_window(canvas.size, random));
+  if (between(random, 0, 4) == 0) {
+    add_random_inset(canvas, random);
+    canvas.inset->skips_edge = between(random, 0, 1) == 0;  // NOLINT(bugprone-unchecked-optional-access)
+  }
+  detail::Floats floats;
+  if (dtype != DType::u8 && between(random, 0, 3) > 0) {
+    if (between(random, 0, 2) > 0) floats.before = random_normalization(random);
+    floats.after = between(random, 0, 2) > 0 ? random_normalization(random) : detail::kUnchanged;
+  } else if (!reads_floats && between(random, 0, 2) == 0) {
+    canvas.floats = floats;
+    detail::resize_at_once(canvas, {random_side(random), random_side(random)}, detail::Arithmetic::opencv);
+    return canvas;
+  }
+  for (const detail::Axis axis : {detail::Axis::y, detail::Axis::x}) {
+    if (between(random, 0, 5) == 0)
+      floats.blurs.push_back({axis, between(random, 0, 9), between(random, 1, 30) / 10.0});
+  }
+  canvas.floats = floats;
+  for (int resizes = std::array{0, 1, 1, 1, 1, 2}[between(random, 0, 5)]; resizes > 0; --resizes) {
+    resize_floats_randomly(canvas, random);
+  }
+  if (between(random, 0, 4) == 0) detail::crop(canvas, random_window(canvas.size, random));
+  return canvas;
+}
+
 /// Places a canvas, with fills around it, in a frame of patches whose digits nest in a random order.
 /// Returns the frame's elements.
 std::int64_t place_randomly(detail::ImageProgram& program, int canvas, std::int64_t offset, Random& random) {
@@ -93,22 +152,6 @@ std::int64_t place_randomly(detail::ImageProgram& program, int canvas, std::int6
   return elements;
 }
 
-detail::Normalization random_normalization(Random& random) {
-  const auto fraction = [&] { return between(random, 1, 9999) / 10000.0; };
-  switch (between(random, 0, 4)) {
-    case 0:
-      return detail::make_normalization({0.5, 0.5, 0.5}, {0.5, 0.5, 0.5});
-    case 1:
-      return detail::make_normalization({0.48145466, 0.4578275, 0.40821073}, {0.26862954, 0.26130258, 0.27577711});
-    case 2:
-      return detail::make_normalization({fraction(), fraction(), fraction()}, {fraction(), fraction(), fraction()});
-    case 3:
-      return detail::as_torchvision(detail::make_normalization({0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}), true);
-    default:
-      return detail::make_normalization({123.675, 0, -1}, {58.395, 1, -1e-3}, 1);
-  }
-}
-
 /// Some have a table that no formula gives, or padding that is not 0.0.
 detail::Values random_values(DType dtype, Random& random) {
   const detail::Normalization normalization = random_normalization(random);
@@ -122,13 +165,17 @@ detail::Values random_values(DType dtype, Random& random) {
 }
 
 /// Sets the work's program and its bytes.
-void add_random_program(detail::Work& work, Size source, Random& random) {
+void add_random_program(detail::Work& work, Size source, bool with_floats, Random& random) {
   auto program = std::make_shared<detail::ImageProgram>();
   std::int64_t elements = 0;
   for (int canvas = 0, canvases = between(random, 1, 3); canvas < canvases; ++canvas) {
     const int parent = between(random, -1, canvas - 1);
-    program->canvases.push_back(parent < 0 ? random_canvas(detail::kSource, source, random)
-                                           : random_canvas(parent, program->canvases[parent].size, random));
+    const std::optional<int> from = parent < 0 ? detail::kSource : parent;
+    const Size size = from ? program->canvases[parent].size : source;
+    const bool reads_floats = from && program->canvases[parent].floats;
+    program->canvases.push_back(reads_floats || (with_floats && between(random, 0, 3) > 0)
+                                    ? random_float_canvas(from, size, reads_floats, work.values->dtype, random)
+                                    : random_canvas(from, size, random));
     if (canvas + 1 == canvases || between(random, 0, 5) > 0) {
       elements += place_randomly(*program, canvas, elements, random);
     }
@@ -140,7 +187,7 @@ void add_random_program(detail::Work& work, Size source, Random& random) {
 
 }  // namespace
 
-Batch random_batch(unsigned seed) {
+Batch random_batch(unsigned seed, bool with_floats) {
   Random random(seed);
   const auto dtype = static_cast<DType>(between(random, 0, 3));
   detail::PlanData plan{.recipe = Recipe::smolvlm(), .workload = {.dtype = dtype}};
@@ -160,7 +207,7 @@ Batch random_batch(unsigned seed) {
       // As with a clip's frames, a source may be dropped, or be run twice with one program.
       const int runs = source == 0 ? 1 : std::array{0, 1, 1, 1, 1, 2}[between(random, 0, 5)];
       detail::Work work{.source = source, .values = values, .buffer = buffer};
-      add_random_program(work, workload.sources[source], random);
+      add_random_program(work, workload.sources[source], with_floats, random);
       for (int run = 0; run < runs; ++run) {
         work.offset_bytes = std::exchange(tensor.bytes, tensor.bytes + work.bytes);
         workload.work.push_back(work);

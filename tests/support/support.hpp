@@ -43,8 +43,8 @@ struct Batch {
 
 /// A small ragged batch that uses what a Plan can say, whether or not a family does: every filter, crops, regions,
 /// child canvases, fills, copies, element orders, two tensors, and sources with no work or repeated work, in a random
-/// dtype and normalisation.
-Batch random_batch(unsigned seed);
+/// dtype and normalisation. `with_floats` makes most of its canvases compute in floats.
+Batch random_batch(unsigned seed, bool with_floats = false);
 
 Bytes reference_output(const Plan& plan, const std::vector<Image>& images);
 
