@@ -3,6 +3,8 @@
 #include <cstring>
 #include <random>
 
+#include "models/registry.hpp"
+
 namespace tilefeed::bench {
 
 const std::vector<Workload>& workloads() {
@@ -25,6 +27,21 @@ const std::vector<Workload>& workloads() {
       {"siglip/photo", Recipe::from_config("siglip"), {kPhoto}, PixelFormat::rgb, {Layout::native}},
       {"clip/photo", Recipe::from_config("clip"), {kPhoto}, PixelFormat::rgb, {Layout::native}},
   };
+  return table;
+}
+
+const std::vector<Workload>& class_workloads() {
+  static const std::vector<Workload> table = [] {
+    std::vector<Workload> all;
+    for (const detail::ModelSpec& spec : detail::model_specs()) {
+      const std::string name(spec.classes.front());
+      if (name == "TimmWrapper") continue;  // It has no defaults.
+      const std::string config =
+          R"({"do_crop_margin": false, "torch_threads": 2, "image_processor_type": ")" + name + R"(ImageProcessor"})";
+      all.push_back({"class/" + name, Recipe::from_json(config), {kA4}, PixelFormat::rgb, {Layout::native}});
+    }
+    return all;
+  }();
   return table;
 }
 

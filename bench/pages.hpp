@@ -27,6 +27,9 @@ struct Workload {
 
 const std::vector<Workload>& workloads();
 
+/// An A4 page for each of transformers' classes, with its default settings. They are named "class/NAME".
+const std::vector<Workload>& class_workloads();
+
 /// Packed gray or RGB noise, which reaches both clamps. Always the same for a size: the little-endian words of
 /// MT19937 with seed 7, which is numpy's `RandomState(7).bytes(n)`.
 std::vector<std::uint8_t> noise_pixels(Size size, PixelFormat format);

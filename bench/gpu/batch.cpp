@@ -75,9 +75,15 @@ DeviceBuffer Batch::poisoned_output() const {
 
 void Batch::check_output(std::span<const std::byte> output) const {
   for (std::size_t i = 0; i < count(); ++i) {
-    const ImageInfo& image = plan_.images()[i];
-    const Comparison comparison = compare_on_device(page(i).plan, output.subspan(image.offset_bytes, image.bytes),
-                                                    page(i).expected.span(), device_.stream());
+    const Plan& alone = page(i).plan;
+    const DeviceBuffer gathered(alone.output_bytes());
+    for (std::size_t t = 0; t < alone.tensors().size(); ++t) {
+      const TensorInfo& tensor = plan_.tensors()[t];
+      const TensorPart& part = tensor.parts[i];
+      device_.copy(gathered.span().subspan(alone.tensors()[t].offset_bytes, part.bytes),
+                   output.subspan(tensor.offset_bytes + part.offset_bytes, part.bytes));
+    }
+    const Comparison comparison = compare_on_device(alone, gathered.span(), page(i).expected.span(), device_.stream());
     if (comparison.equal()) continue;
     std::ostringstream message;
     message << "page " << i << " is not the CPU's: " << comparison;

@@ -60,11 +60,8 @@ std::string variant_name(const Workload& workload, const PlanOptions& options) {
   return workload.name + (options.dtype == DType::f32 ? "/f32/" : "/bf16/") + layout;
 }
 
-}  // namespace
-
-void add_workload_rows(Device& device) {
-  const auto last_pages = std::make_shared<LastPages>();
-  for (const Workload& workload : workloads()) {
+void add_rows(Device& device, std::span<const Workload> all, const std::shared_ptr<LastPages>& last_pages) {
+  for (const Workload& workload : all) {
     for (const Layout layout : workload.layouts) {
       for (const DType dtype : {DType::f32, DType::bf16}) {
         const PlanOptions options{.dtype = dtype, .layout = layout};
@@ -79,6 +76,14 @@ void add_workload_rows(Device& device) {
       }
     }
   }
+}
+
+}  // namespace
+
+void add_workload_rows(Device& device) {
+  const auto last_pages = std::make_shared<LastPages>();
+  add_rows(device, workloads(), last_pages);
+  add_rows(device, class_workloads(), last_pages);
 }
 
 }  // namespace tilefeed::bench

@@ -49,6 +49,21 @@ __device__ void store(const Job& job, std::int64_t index, std::uint8_t component
   }
 }
 
+__device__ void store_position(const Job& job, DType dtype, int x, int y) {
+  const Sink& sink = job.chain->sinks[0];
+  for (int channel = 0; channel < 2; ++channel) {
+    const float value = position_value(job.chain->content, channel, x, y);
+    const std::int64_t index =
+        sink.to.offset + sink.to.y.offset(sink.y + y) + sink.to.x.offset(sink.x + x) + channel * sink.to.channel_stride;
+    if (dtype == DType::f32) {
+      reinterpret_cast<float*>(job.output)[index] = value;
+    } else {
+      reinterpret_cast<std::uint16_t*>(job.output)[index] =
+          dtype == DType::f16 ? round_pair<DType::f16>(value, 0) : round_pair<DType::bf16>(value, 0);
+    }
+  }
+}
+
 __global__ void __launch_bounds__(kPlainThreads) resample_plainly(const __grid_constant__ Launch launch) {
   const int job_index = launch.job_of(blockIdx.x);
   const Job& job = launch.jobs[job_index];
@@ -58,6 +73,8 @@ __global__ void __launch_bounds__(kPlainThreads) resample_plainly(const __grid_c
   if (pixel >= std::int64_t{chain.size.width} * chain.size.height) return;
   const auto y = static_cast<int>(pixel / chain.size.width);
   const auto x = static_cast<int>(pixel - std::int64_t{y} * chain.size.width);
+
+  if (is_position(chain.content)) return store_position(job, encoding.dtype, x, y);
 
   std::uint32_t components = 0;  // One byte for each channel.
   for (int plane = 0; plane < chain.planes; ++plane) components |= make_component(job, plane, x, y) << (8 * plane);

@@ -10,7 +10,7 @@ __global__ void repack_pixels(StridedImage image, std::uint8_t* to) {
   if (x >= image.size.width) return;
   for (std::int64_t y = blockIdx.y; y < image.size.height; y += gridDim.y) {
     repack_pixel(image, image.data + y * image.row_stride + x * image.pixel_stride,
-                 to + (y * image.size.width + x) * image.repacked_channels());
+                 to + (y * image.size.width + x) * image.repacked_pixel_bytes());
   }
 }
 

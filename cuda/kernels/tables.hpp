@@ -122,8 +122,8 @@ struct Chain {
 };
 
 template <class T>
-TILEFEED_HOST_DEVICE const T* table_at(const Chain* chain, std::int64_t offset) {
-  return reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(chain) + offset);
+TILEFEED_HOST_DEVICE const T* table_at(const void* chain, std::int64_t offset) {
+  return reinterpret_cast<const T*>(static_cast<const std::byte*>(chain) + offset);
 }
 
 /// The pixels that a chain reads. A kernel reads no byte outside [begin, end).
@@ -137,9 +137,12 @@ struct Source {
   bool padded = false;  ///< Every row starts and ends at a multiple of 16 bytes.
 };
 
+/// The kernels that take a Launch, in the order in which those of one wave are queued.
+enum class Kernel { plain, bricks, plain_floats, float_bricks, sums };
+
 /// One chain of one image.
 struct Job {
-  const Chain* chain = nullptr;
+  const Chain* chain = nullptr;  ///< The kernels for floats find a FloatChain here, and that for sums a SumStage.
   const std::byte* fragments = nullptr;
   Source source;
   std::byte* output = nullptr;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "cuda/kernels/float_tables.hpp"
 #include "cuda/kernels/kernels.hpp"
 #include "tilefeed/cuda.hpp"
 
@@ -33,6 +34,11 @@ void check_usable(int device) {
   }
 }
 
+const void* address_of(Kernel kernel, DType dtype) {
+  const std::array all{plain_kernel(), brick_kernel(dtype), plain_float_kernel(), float_brick_kernel(), sum_kernel()};
+  return all.at(static_cast<std::size_t>(kernel));
+}
+
 }  // namespace
 
 Gpu Gpu::open(int device) {
@@ -45,8 +51,9 @@ Gpu Gpu::open(int device) {
 
   const auto own_bytes = static_cast<int>(kernel.sharedSizeBytes);
   const int most = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - own_bytes;
-  for (const DType dtype : {DType::f32, DType::f16, DType::bf16, DType::u8}) {
-    check(cudaFuncSetAttribute(brick_kernel(dtype), cudaFuncAttributeMaxDynamicSharedMemorySize, most),
+  for (const void* each : {brick_kernel(DType::f32), brick_kernel(DType::f16), brick_kernel(DType::bf16),
+                           brick_kernel(DType::u8), float_brick_kernel()}) {
+    check(cudaFuncSetAttribute(each, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
           "reserving shared memory");
   }
   const int share = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, device) / kBricksPerSm -
@@ -89,7 +96,7 @@ PixelLayout Gpu::readable(const StridedImage& image, std::byte* scratch, cudaStr
 DeviceTables Gpu::finish_tables(const ImageTables& tables, std::byte* memory, cudaStream_t stream) {
   std::byte* fragments = memory + tables.bytes.size();
   for (const ChainLaunch& chain : tables.chains) {
-    if (!chain.in_bricks) continue;
+    if (chain.kernel != Kernel::bricks) continue;
     const std::byte* on_device = memory + chain.chain_offset;
     std::array<void*, 2> arguments{&on_device, &fragments};
     const auto blocks = static_cast<unsigned>(std::min<std::int64_t>(tables.fragment_bytes / 8192 + 1, 256));
@@ -112,11 +119,12 @@ void Gpu::launch(std::span<const PlacedWork> work, cudaStream_t stream) const {
   } state{{.stream = stream, .attrs = &overlap}, overlaps_launches, true};
   schedule_launches(work, [&state](const Launch& launch, LaunchShape shape) {
     state.config.gridDim = dim3(launch.first_block[launch.job_count]);
-    state.config.blockDim = dim3(shape.in_bricks ? kBrickThreads : kPlainThreads);
+    static_assert(kBrickThreads == kPlainThreads && kBrickThreads == kFloatThreads);
+    state.config.blockDim = dim3(kBrickThreads);
     state.config.dynamicSmemBytes = shape.shared_bytes;
-    state.config.numAttrs = !std::exchange(state.first, false) && state.overlaps && shape.in_bricks ? 1 : 0;
+    state.config.numAttrs = !std::exchange(state.first, false) && state.overlaps && shape.kernel == Kernel::bricks ? 1 : 0;
     void* argument = const_cast<Launch*>(&launch);
-    check(cudaLaunchKernelExC(&state.config, shape.in_bricks ? brick_kernel(launch.encoding.dtype) : plain_kernel(),
+    check(cudaLaunchKernelExC(&state.config, address_of(shape.kernel, launch.encoding.dtype),
                               &argument),
           "launching a kernel");
   });

@@ -17,7 +17,7 @@ Stager::Stager(PinnedRing& ring, std::vector<StridedImage> sources, int threads)
 void Stager::order_parts() {
   while (ordered_sources_ < sources_.size()) {
     const StridedImage& source = sources_[ordered_sources_];
-    const std::size_t pixel_bytes = source.repacked_channels();
+    const std::size_t pixel_bytes = source.repacked_pixel_bytes();
     const std::size_t bytes_left = source.repacked_bytes() - ordered_pixels_ * pixel_bytes;
     const std::span<std::byte> part = ring_.take(bytes_left, pixel_bytes);
     if (part.empty()) return;

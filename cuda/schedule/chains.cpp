@@ -63,6 +63,7 @@ class Planner {
       : canvases_(program.canvases),
         planes_(planes_computed(program, planes)),
         shared_bytes_(shared_bytes),
+        has_float_source_(program.has_float_source),
         inputs_(canvases_.size()) {
     std::vector<std::optional<Placement>> placements(canvases_.size());
     for (const Placement& placement : program.placements) {
@@ -87,6 +88,11 @@ class Planner {
     if (!placement && children.empty()) return;
 
     ChainInput input = canvas.parent == kSource ? ChainInput{.region = canvas.region} : inputs_[index];
+    if (canvas.floats) {
+      const bool reads_floats = input.scratch ? input.scratch->component_bytes != 1 : has_float_source_;
+      add_floats({input, reads_floats, planes_, canvas, *canvas.floats, placement}, children);
+      return;
+    }
     if (canvas.inset) {
       const ChainShape copy{size_of(canvas.inset->window), {}, planes_, input.scratch.has_value(), true};
       input = store(plans.chains.emplace_back(ChainPlan{.input = input, .shape = copy, .inset = canvas.inset}));
@@ -110,18 +116,29 @@ class Planner {
     }
   }
 
+  void add_floats(FloatCanvas floats, std::span<const int> children) {
+    if (!children.empty()) {
+      floats.scratch = {plans.scratch_bytes, floats.canvas.size, planes_, sizeof(float)};
+      plans.scratch_bytes += floats.scratch->bytes();
+    }
+    for (const int child : children) {
+      inputs_[child] = {floats.scratch, canvases_[child].region, floats.input.wave + floats.waves()};
+    }
+    plans.float_canvases.push_back(std::move(floats));
+  }
+
   /// Gives the chain's last level a place in scratch, and returns that as the input of a later chain.
   ChainInput store(ChainPlan& chain) {
     const Size size = chain.shape.size_at(chain.shape.levels() - 1);
     chain.scratch = {plans.scratch_bytes, size, planes_};
-    plans.scratch_bytes += round_up<std::int64_t>(chain.scratch->plane_stride() * planes_, 256);
+    plans.scratch_bytes += chain.scratch->bytes();
     return {chain.scratch, {0, 0, size.width, size.height}, chain.input.wave + 1};
   }
 
   /// Runs the first pass of an only child while its parent is on the chip, if that beats storing the parent.
   [[nodiscard]] Cut cut_with_child(const ChainShape& shape, const Canvas& child) const {
     const Size size = shape.size_at(shape.levels() - 1);
-    if (child.inset || child.passes.empty() || size_of(child.region) != size) return cut(shape, shared_bytes_);
+    if (child.inset || child.floats || child.passes.empty() || size_of(child.region) != size) return cut(shape, shared_bytes_);
     ChainShape forked = shape;
     forked.passes.push_back(child.passes[0]);
     forked.forks = true;
@@ -142,6 +159,7 @@ class Planner {
   std::vector<Canvas> canvases_;
   int planes_;
   int shared_bytes_;
+  bool has_float_source_;
   std::vector<ChainInput> inputs_;  // The input of each canvas, set once its parent has been planned.
 };
 

@@ -6,21 +6,13 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "cuda/schedule/float_chains.hpp"
 #include "cuda/schedule/spans.hpp"
 
 namespace tilefeed::detail {
 namespace {
 
 constexpr int kNarrowPatch = 32;  // A wider one fills whole cache lines from a single row.
-
-/// Returns where the items start.
-template <class T>
-std::int64_t append(std::vector<std::byte>& bytes, std::span<const T> items) {
-  const std::size_t offset = bytes.size();
-  const auto added = std::as_bytes(items);
-  bytes.insert(bytes.end(), added.begin(), added.end());
-  return static_cast<std::int64_t>(offset);
-}
 
 int widest_vector(const Placement& placement) {
   const Destination& to = placement.destination;
@@ -97,7 +89,7 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
   bytes.resize(start + sizeof chain + (columns.size() + rows.size()) * sizeof(Span));
   if (plan.inset) {
     chain.has_inset = true;
-    append<InsetTable>(bytes, std::array{InsetTable{*plan.inset, {plan.input.region.width, plan.input.region.height}}});
+    tables.append<InsetTable>(std::array{InsetTable{*plan.inset, {plan.input.region.width, plan.input.region.height}}});
   }
   for (int i = 0; i < chain.pass_count; ++i) {
     const Pass& pass = plan.shape.passes[i];
@@ -109,30 +101,27 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
                        .outputs = pass.count,
                        .stride = weights[i]->stride,
                        .group_count = static_cast<int>(groups.all.size()),
-                       .begin = append<int>(bytes, weights[i]->begin) - start,
-                       .values = append<std::int32_t>(bytes, weights[i]->values) - start,
-                       .groups = append<Group>(bytes, groups.all) - start};
+                       .begin = tables.append<int>(weights[i]->begin) - start,
+                       .values = tables.append<std::int32_t>(weights[i]->values) - start,
+                       .groups = tables.append<Group>(groups.all) - start};
     tables.fragment_bytes += std::ssize(groups.all) * fragment_bytes(groups.slices);
   }
   for (Sink& sink : std::span(chain.sinks).first(plan.brick ? chain.sink_count : 0)) {
     sink.offsets = static_cast<int>(tables.fragment_bytes);
     tables.fragment_bytes += std::int64_t{sizeof(int)} * sink.entries();
   }
-  bytes.resize(round_up<std::size_t>(bytes.size(), 256));
+  tables.end_chain();
   tables.fragment_bytes = round_up<std::int64_t>(tables.fragment_bytes, 256);
 
   const std::int64_t blocks =
       plan.brick ? std::ssize(columns) * std::ssize(rows)
                  : ceil_div<std::int64_t>(std::int64_t{chain.size.width} * chain.size.height, kPlainThreads);
-  if (blocks > std::numeric_limits<int>::max() / kMaxJobs) {
-    refuse("a canvas of {}x{} is too large for the GPU", chain.size.width, chain.size.height);
-  }
   tables.chains.push_back({.input = plan.input,
-                           .in_bricks = plan.brick.has_value(),
+                           .kernel = plan.brick ? Kernel::bricks : Kernel::plain,
                            .pass_count = chain.pass_count,
                            .sink_count = chain.sink_count,
                            .brick_columns = static_cast<int>(columns.size()),
-                           .blocks = static_cast<int>(blocks),
+                           .blocks = checked_blocks(blocks, chain.size),
                            .shared_bytes = plan.brick ? lay_out_shared_memory(chain, columns, rows) : 0,
                            .vector = plan.placement ? widest_vector(*plan.placement) : 1,
                            .chain_offset = start});
@@ -142,6 +131,13 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
 }
 
 }  // namespace
+
+int checked_blocks(std::int64_t blocks, Size size) {
+  if (blocks > std::numeric_limits<int>::max() / kMaxJobs) {
+    refuse("a canvas of {}x{} is too large for the GPU", size.width, size.height);
+  }
+  return static_cast<int>(blocks);
+}
 
 ImageTables make_tables(const ImageProgram& program, int planes, int shared_bytes) {
   const ChainPlans plans = plan_chains(program, planes, shared_bytes);
@@ -159,6 +155,7 @@ ImageTables make_tables(const ImageProgram& program, int planes, int shared_byte
   // room for the spans and groups, which are smaller.
   tables.bytes.reserve(2 * weight_bytes);
   for (std::size_t i = 0; i < weights.size(); ++i) add_chain(plans.chains[i], weights[i], tables);
+  for (const FloatCanvas& canvas : plans.float_canvases) add_float_canvas(canvas, shared_bytes, tables);
   return tables;
 }
 

@@ -1,6 +1,7 @@
 // Everything that the kernels read about one image size, as bytes that are valid at any device address.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "cuda/schedule/chains.hpp"
@@ -10,7 +11,7 @@ namespace tilefeed::detail {
 /// What the host needs to make a chain's Job.
 struct ChainLaunch {
   ChainInput input;
-  bool in_bricks = false;
+  Kernel kernel = Kernel::plain;
   int pass_count = 0;
   int sink_count = 0;
   int brick_columns = 0;
@@ -26,7 +27,23 @@ struct ImageTables {
   /// The size of the fragments. The device makes them from the weights, which are a fifth as large.
   std::int64_t fragment_bytes = 0;
   std::int64_t scratch_bytes = 0;
+
+  /// Adds to `bytes`, and returns where the items start.
+  template <class T>
+  std::int64_t append(std::span<const T> items) {
+    const std::size_t offset = round_up(bytes.size(), alignof(T));
+    bytes.resize(offset);
+    const auto added = std::as_bytes(items);
+    bytes.insert(bytes.end(), added.begin(), added.end());
+    return static_cast<std::int64_t>(offset);
+  }
+  /// Ends a chain's tables, so that the next starts aligned.
+  void end_chain() { bytes.resize(round_up<std::size_t>(bytes.size(), 256)); }
 };
+
+/// `blocks`, which are those of a chain whose results have `size`.
+/// @throws std::invalid_argument if a launch of such chains would have too many.
+int checked_blocks(std::int64_t blocks, Size size);
 
 /// With `shared_bytes` of 0, every chain is for the plain kernel.
 ImageTables make_tables(const ImageProgram& program, int planes, int shared_bytes);

@@ -9,11 +9,11 @@ namespace {
 
 Source source_of(const ChainInput& input, const PlacedWork& piece) {
   PixelLayout pixels = piece.pixels;
-  if (pixels.planes == 1) pixels.plane_stride = 0;  // A chain may read a gray image as three planes.
   if (input.scratch) {
     pixels = {reinterpret_cast<const std::uint8_t*>(piece.scratch) + input.scratch->offset,
-              input.scratch->plane_stride(), input.scratch->row_stride(), 1, input.scratch->planes};
+              input.scratch->plane_stride(), input.scratch->row_stride(), input.scratch->component_bytes, input.scratch->planes};
   }
+  if (pixels.planes == 1) pixels.plane_stride = 0;  // A chain may read a gray image as three planes.
   const Rect& region = input.region;
   const bool blue_first = pixels.plane_stride < 0;
   Source source{.begin = pixels.first - (blue_first ? 2 : 0) + region.y * pixels.row_stride +
@@ -46,10 +46,10 @@ void schedule_waves(std::span<const PlacedWork> work, const Encoding& encoding,
                     const std::function<void(const Launch&, LaunchShape)>& launch) {
   Launch pending{.encoding = encoding};
   for (int wave = 0, last_wave = 0; wave <= last_wave; ++wave) {
-    for (const bool in_bricks : {false, true}) {
+    for (const Kernel kernel : {Kernel::plain, Kernel::bricks, Kernel::plain_floats, Kernel::float_bricks, Kernel::sums}) {
       int shared_bytes = 0;
       const auto flush = [&] {
-        if (pending.job_count > 0) launch(pending, {in_bricks, std::exchange(shared_bytes, 0)});
+        if (pending.job_count > 0) launch(pending, {kernel, std::exchange(shared_bytes, 0)});
         pending.job_count = 0;
       };
       for (std::size_t i = 0; i < work.size(); ++i) {
@@ -58,7 +58,7 @@ void schedule_waves(std::span<const PlacedWork> work, const Encoding& encoding,
         if (piece.encoding != &encoding) continue;
         for (const ChainLaunch& chain : piece.tables->chains) {
           last_wave = std::max(last_wave, chain.input.wave);
-          if (chain.input.wave != wave || chain.in_bricks != in_bricks) continue;
+          if (chain.input.wave != wave || chain.kernel != kernel) continue;
           if (pending.job_count == kMaxJobs) flush();
           const int index = pending.job_count++;
           pending.jobs[index] = job_of(chain, piece, encoding.dtype);

@@ -27,7 +27,7 @@ struct PlacedWork {
 };
 
 struct LaunchShape {
-  bool in_bricks = false;
+  Kernel kernel = Kernel::plain;
   int shared_bytes = 0;
 };
 

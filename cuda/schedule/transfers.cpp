@@ -19,7 +19,7 @@ struct Rows {
 
 /// The rows of its parent that a canvas depends on.
 Rows rows_under(const Canvas& canvas) {
-  if (canvas.inset) return {canvas.region.y, canvas.region.y + canvas.region.height};
+  if (canvas.inset || canvas.floats) return {canvas.region.y, canvas.region.y + canvas.region.height};
   Rows rows{0, canvas.size.height};
   for (const Pass& pass : std::views::reverse(canvas.passes)) {
     if (pass.axis != Axis::y) continue;
@@ -54,11 +54,12 @@ ImageUpload plan_upload(const StridedImage& image, std::span<const Work> work, b
     format = view->format;
     if (!upload.in_place && view->format == PixelFormat::rgba) format = PixelFormat::rgb;
     if (!upload.in_place && view->format == PixelFormat::bgra) format = PixelFormat::bgr;
-    planes = view->format == PixelFormat::planar_rgb ? 3 : 1;
+    planes = is_planar(view->format) ? 3 : 1;
+    const int component = image.is_float ? 4 : 1;
     plane.data = view->data;
-    plane.channels = static_cast<int>(image.pixel_stride);
+    plane.channels = static_cast<int>(image.pixel_stride) / component;
     plane.row_stride = view->row_stride_bytes;
-    plane.channel_stride = 1;
+    plane.channel_stride = component;
     plane.alpha = Alpha::drop;
   }
 

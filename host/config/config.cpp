@@ -278,10 +278,9 @@ std::array<double, 3> Config::channels(std::string_view key) const {
   json value = layers_->find(key).value;
   if (is_list_of_one(key)) value = json(value[0]);
   if (value.is_number()) value = {value, value, value};
-  if (!value.is_array() || value.size() != 3 ||
-      !std::all_of(value.begin(), value.end(), std::mem_fn(&json::is_number))) {
-    reject(key, "it must be a number or a list of three");
-  }
+  constexpr std::string_view kNeed = "it must be a number or a list of three";
+  if (!value.is_array() || !std::all_of(value.begin(), value.end(), std::mem_fn(&json::is_number))) reject(key, kNeed);
+  if (value.size() != 3) lack(key, kNeed);
   return value;
 }
 
@@ -352,16 +351,20 @@ std::string Config::processor_class() const {
 
 const std::string& Config::name() const { return layers_->image.name; }
 
-void Config::reject(std::string_view key, std::string_view need) const {
+std::string Config::complaint(std::string_view key, std::string_view need) const {
   const Found found = layers_->find(key);
-  if (found.layer == nullptr) refuse("{}: {} is missing; {}", name(), key, need);
+  if (found.layer == nullptr) return fmt::format("{}: {} is missing; {}", name(), key, need);
   std::string shown = found.value.dump(-1, ' ', true);
   if (shown.size() > kMaxShown) shown.replace(kMaxShown, std::string::npos, "...");
   if (found.layer == &layers_->processor || found.layer == &layers_->model) {
     if (key.starts_with("processor.") || key.starts_with("model.")) key = split_path(key).second;
   }
-  refuse("{}: {} is {}; {}", found.layer->name, key, shown, need);
+  return fmt::format("{}: {} is {}; {}", found.layer->name, key, shown, need);
 }
+
+void Config::reject(std::string_view key, std::string_view need) const { refuse("{}", complaint(key, need)); }
+
+void Config::lack(std::string_view key, std::string_view need) const { throw Lacking(complaint(key, need)); }
 
 void Config::reject_processor(std::string_view supported) const {
   refuse("{}: the model's processor_class is {}, which may change these settings; it must be {}", name(),

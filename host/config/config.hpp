@@ -101,6 +101,8 @@ class Config {
   [[nodiscard]] const std::string& name() const;
   /// Throws std::invalid_argument: "<file>: <key> is <value>; <need>".
   [[noreturn]] void reject(std::string_view key, std::string_view need) const;
+  /// The same for a value that the stock class takes. Throws Lacking.
+  [[noreturn]] void lack(std::string_view key, std::string_view need) const;
   /// For a `Processor` that might pass settings of its own. Throws std::invalid_argument.
   [[noreturn]] void reject_processor(std::string_view supported) const;
 
@@ -109,6 +111,8 @@ class Config {
   [[nodiscard]] std::string effective() const;
 
  private:
+  [[nodiscard]] std::string complaint(std::string_view key, std::string_view need) const;
+
   struct Layers;
   std::unique_ptr<Layers> layers_;
   Match match_ = Match::pillow13;

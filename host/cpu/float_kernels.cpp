@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "cpu/targets.hpp"
+#include "program/pairwise_sum.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/float_kernels.cpp"
@@ -243,9 +244,56 @@ void normalize(const Normalization& normalization, int channel, DType dtype, con
   to_dtype(normalization, channel, in, width, out);
 }
 
+void split(const std::uint8_t* pixels, int width, std::array<std::uint8_t*, 3> planes) {
+  const auto* from = reinterpret_cast<const float*>(pixels);
+  const auto plane = [&](int index) { return reinterpret_cast<float*>(planes[index]); };
+  std::ptrdiff_t x = 0;
+  for (; x + kCount <= width; x += kCount) {
+    std::array<Vector, 3> channels;  // NOLINT(*-member-init)
+    hn::LoadInterleaved3(kTag, from + 3 * x, channels[0], channels[1], channels[2]);
+    for (int i = 0; i < 3; ++i) hn::Store(channels[i], kTag, plane(i) + x);
+  }
+  for (; x < width; ++x) {
+    for (int i = 0; i < 3; ++i) plane(i)[x] = from[3 * x + i];
+  }
+}
+
+float sum_of_bytes(const std::uint8_t* bytes, int count) {
+  int sum = 0;
+  for (int i = 0; i < count; ++i) sum += bytes[i];
+  return static_cast<float>(sum);
+}
+
+float sum_of_squares(const std::uint8_t* bytes, int count, float mean) {  // NOLINT(misc-no-recursion)
+  if (count > kPairwiseRun) {
+    const auto half = static_cast<int>(pairwise_half(count));
+    return sum_of_squares(bytes, half, mean) + sum_of_squares(bytes + half, count - half, mean);
+  }
+  const hn::CappedTag<float, kPairwiseLanes> floats;
+  const hn::RebindToSigned<decltype(floats)> ints;
+  const hn::Rebind<std::uint8_t, decltype(floats)> narrow;
+  const int whole = count / kPairwiseLanes * kPairwiseLanes;
+  std::array<float, kPairwiseLanes> lanes{};
+  for (std::size_t lane = 0; lane < kPairwiseLanes; lane += hn::Lanes(floats)) {
+    auto sums = hn::Zero(floats);
+    for (int i = 0; i < whole; i += kPairwiseLanes) {
+      const auto values = hn::ConvertTo(floats, hn::PromoteTo(ints, hn::LoadU(narrow, bytes + i + lane)));
+      const auto distances = hn::Sub(values, hn::Set(floats, mean));
+      sums = hn::Add(sums, hn::Mul(distances, distances));
+    }
+    hn::StoreU(sums, floats, &lanes[lane]);
+  }
+  float sum = sum_of_lanes(lanes);
+  for (int i = whole; i < count; ++i) {
+    const float distance = static_cast<float>(bytes[i]) - mean;
+    sum += distance * distance;
+  }
+  return sum;
+}
+
 }  // namespace
 
-FloatKernels float_kernels() { return {horizontal, vertical, at_once, blur, normalize}; }
+FloatKernels float_kernels() { return {horizontal, vertical, at_once, blur, normalize, split, sum_of_bytes, sum_of_squares}; }
 
 }  // namespace tilefeed::detail::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -36,6 +36,12 @@ struct FloatKernels {
   /// Writes `width` elements of `dtype`. `u8` rounds to the nearest byte.
   void (*normalize)(const Normalization& normalization, int channel, DType dtype, const float* in, int width,
                     std::byte* out) = nullptr;
+  /// Splits exactly `width` pixels of three floats into planes.
+  void (*split)(const std::uint8_t* pixels, int width, std::array<std::uint8_t*, 3> planes) = nullptr;
+  /// Exact for up to 2^16 bytes.
+  float (*sum_of_bytes)(const std::uint8_t* bytes, int count) = nullptr;
+  /// NumPy's sum of the squared distances of `count` bytes from `mean`.
+  float (*sum_of_squares)(const std::uint8_t* bytes, int count, float mean) = nullptr;
 };
 
 FloatKernels best_float_kernels();

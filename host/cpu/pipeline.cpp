@@ -11,7 +11,7 @@ namespace tilefeed::detail::cpu {
 
 Pipeline::Pipeline(const Kernels& kernels, const ImageProgram& program, Size source, int planes)
     : kernels_(kernels), planes_(planes_computed(program, planes)) {
-  stages_.push_back({.size = source, .strip_rows = kernels.strip_rows});
+  stages_.push_back({.size = source, .strip_rows = kernels.strip_rows, .component_bytes = program.has_float_source ? 4 : 1});
   std::vector<View> canvases;
   for (const Canvas& canvas : program.canvases) {
     canvases.push_back(add_canvas(canvas.parent ? canvases[*canvas.parent] : View{}, canvas));
@@ -179,21 +179,23 @@ void Pipeline::assign_rows(Band band) {
 void Pipeline::read_strip(const PixelLayout& source) {
   Stage& stage = stages_[0];
   const int end = std::min(stage.rows.next + stage.strip_rows, stage.rows.end);
+  const std::int64_t row_bytes = std::int64_t{stage.size.width} * source.pixel_stride;
   for (int& y = stage.rows.next; y < end; ++y) {
     const std::uint8_t* row = source.first + y * source.row_stride;
     std::array<std::uint8_t*, 3> planes{};
     for (int plane = 0; plane < planes_; ++plane) find_rows({}, plane, y, std::span(&planes[plane], 1));
-    if (source.pixel_stride == 1) {
+    if (source.pixel_stride == stage.component_bytes) {
       for (int plane = 0; plane < planes_; ++plane) {
-        std::memcpy(planes[plane], row + std::min(plane, source.planes - 1) * source.plane_stride, stage.size.width);
+        std::memcpy(planes[plane], row + std::min(plane, source.planes - 1) * source.plane_stride, row_bytes);
       }
+    } else if (source.is_float) {
+      best_float_kernels().split(row, stage.size.width, planes);
     } else if (source.plane_stride > 0) {
       kernels_.split(row, source.pixel_stride, stage.size.width, planes);
     } else {
       kernels_.split(row - 2, source.pixel_stride, stage.size.width, {planes[2], planes[1], planes[0]});
     }
   }
-  const std::int64_t row_bytes = std::int64_t{stage.size.width} * source.pixel_stride;
   const int rows = std::min(stage.strip_rows, stage.rows.end - end - 1);
   const bool dense = source.row_stride > 0 && source.row_stride < 2 * row_bytes;
   upcoming_ = {};

@@ -4,11 +4,13 @@
 #include <atomic>
 #include <cmath>
 #include <future>
+#include <mutex>
 #include <optional>
 #include <tuple>
 #include <utility>
 
 #include "base/system.hpp"
+#include "cpu/statistics.hpp"
 #include "program/repack.hpp"
 #include "tilefeed/cpu.hpp"
 
@@ -54,6 +56,15 @@ void run_schedule(const Schedule& schedule, const Workload& workload, std::span<
                   Buffers buffers) {
   const Kernels kernels = best_kernels();
   std::atomic<std::size_t> next_task = 0;
+  // The first thread that reaches a piece of work finds its image's statistics, if its program needs them.
+  std::vector<std::once_flag> reached(workload.work.size());
+  std::vector<std::optional<ImageProgram>> own_programs(workload.work.size());
+  const auto program_of = [&](std::size_t index) -> const ImageProgram& {
+    const Work& piece = workload.work[index];
+    std::optional<ImageProgram>& own = own_programs[index];
+    std::call_once(reached[index], [&] { own = with_statistics(*piece.program, images[piece.source]); });
+    return own ? *own : *piece.program;
+  };
   const auto work = [&] {
     // Both are slow to make, so a thread keeps them for as long as its tasks allow.
     std::optional<Writer> writer;
@@ -68,8 +79,9 @@ void run_schedule(const Schedule& schedule, const Workload& workload, std::span<
       }
       const ImageView& image = images[piece.source];
       const PixelLayout source = layout_of(image);
-      const std::tuple key{piece.program.get(), source.planes, image.size};
-      if (std::exchange(pipeline_key, key) != key) pipeline.emplace(kernels, *piece.program, image.size, source.planes);
+      const ImageProgram& program = program_of(schedule.tasks[i].work);
+      const std::tuple key{&program, source.planes, image.size};
+      if (std::exchange(pipeline_key, key) != key) pipeline.emplace(kernels, program, image.size, source.planes);
       pipeline->run(source, schedule.tasks[i].band, *writer, destination_of(piece, buffers));
     }
     if (writer) writer->finish();

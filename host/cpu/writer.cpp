@@ -218,7 +218,24 @@ void Writer::copy_run(const std::byte* elements, int count, std::byte* to, std::
   }
 }
 
+void Writer::write_positions(const Placement& placement, int first, int count, std::byte* output) const {
+  const Destination& to = placement.destination;
+  for (int y = first; y < first + count; ++y) {
+    for (int x = 0; x < placement.rect.width; ++x) {
+      const std::int64_t index = to.offset + to.y.offset(placement.rect.y + y) + to.x.offset(placement.rect.x + x);
+      for (const int channel : {0, 1}) {
+        const std::uint32_t bits = float_to_bits(position_value(placement.content, channel, x, y), dtype_);
+        std::memcpy(output + (index + channel * to.channel_stride) * element_bytes_, &bits, element_bytes_);
+      }
+    }
+  }
+}
+
 void Writer::fill(const Placement& placement, int first, int count, std::byte* output) {
+  if (is_position(placement.content)) {
+    write_positions(placement, first, count, output);
+    return;
+  }
   std::array<std::vector<std::uint8_t>, 3> colours;
   ChannelRows rows{};
   for (int channel = 0; channel < channels_; ++channel) {

@@ -48,6 +48,8 @@ class Writer {
   void write_block(const Encoder& encoder, const Destination& to, std::span<const std::uint8_t* const> rows, int x,
                    int width, std::byte* corner);
 
+  void write_positions(const Placement& placement, int first, int count, std::byte* output) const;
+
   /// Copies `count` finished elements to `to`, where they lie `stride` elements apart.
   void copy_run(const std::byte* elements, int count, std::byte* to, std::int64_t stride);
 

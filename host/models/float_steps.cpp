@@ -1,40 +1,73 @@
 #include "models/float_steps.hpp"
 
-#include "base/error.hpp"
+#include "models/spec.hpp"
 
 namespace tilefeed::detail {
+namespace {
 
-FloatSettings::FloatSettings(const Config& config)
-    : class_name_(config.text("image_processor_type")),
-      torch_threads_(config.is_set("torch_threads") ? config.integer("torch_threads") : 0),
-      accepts_difference_(config.flag("accept_difference")) {}
-
-TorchResize FloatSettings::resize(Filter filter, bool antialias, bool aligns_corners) const {
-  if (filter == Filter::lanczos && !antialias) {
-    refuse("{}: resample is 1, but torch has no Lanczos filter without antialiasing", class_name_);
-  }
-  const TorchResize how{filter, antialias, aligns_corners, torch_threads_ == 1};
-  if (how.depends_on_threads() && torch_threads_ == 0 && !accepts_difference_) {
-    refuse(
-        "{} gives other bits when torch has one thread than when it has several; set torch_threads to the count whose "
-        "bits you want, such as 1 or 2",
-        class_name_);
-  }
-  return how;
+Normalization read_folded(const Config& config) {
+  return as_torchvision(read_normalization(config), config.flag("do_normalize"));
 }
 
-void FloatSettings::require_acceptance(std::string_view reason) const {
-  if (accepts_difference_) return;
+}  // namespace
+
+Acceptance::Acceptance(const Config& config)
+    : class_name_(config.text("image_processor_type")), is_given_(config.flag("accept_difference")) {}
+
+void Acceptance::require(std::string_view reason) const {
+  if (is_given_) return;
   refuse("{} cannot be reproduced bit for bit, because {}; set accept_difference to run it anyway", class_name_,
          reason);
 }
 
-Normalization only_rescale(const Normalization& stated) { return as_torchvision(stated, false); }
+TorchStep::TorchStep(const Config& config, std::optional<TorchResize> how, std::optional<Floats> floats)
+    : how_(how), floats_(std::move(floats)) {
+  if (!floats_ && config.flag("float_pixels")) floats_ = Floats{};
+  const int threads = config.is_set("torch_threads") ? config.integer("torch_threads") : 0;
+  const bool accepts = Acceptance(config).is_given();
+  if (!floats_ || !how_ || !how_->depends_on_threads() || config.is_list_of_one("image_mean")) return;
+  if (threads == 0 && !accepts) {
+    refuse(
+        "{} gives other bits when torch has one thread than when it has several; set torch_threads to the count whose "
+        "bits you want, such as 1 or 2",
+        config.text("image_processor_type"));
+  }
+  how_->has_one_thread = threads == 1;
+}
 
-Normalization only_normalize(const Normalization& stated) { return {1, stated.mean, stated.std}; }
+Canvas TorchStep::of(Canvas canvas, Size target) const {
+  canvas.floats = floats_;
+  if (how_) resize_as_torch(canvas, target, *how_);
+  return canvas;
+}
+
+OneView torch_view(const Config& config, const TorchStep& step) {
+  const ResizeStep size(config, BareSize::square);
+  return {[step, size](Size source, Match) { return step.of(source, size.target(source)); }, size.is_fixed()};
+}
+
+std::optional<TorchResize> read_torch_resize(const Config& config, Antialias antialias) {
+  if (!config.flag("do_resize")) return std::nullopt;
+  return TorchResize{.filter = config.filter(), .antialias = antialias == Antialias::on};
+}
+
+std::optional<Floats> read_rescaled_floats(const Config& config) {
+  if (!config.flag("do_rescale")) return std::nullopt;
+  const Normalization stated = read_normalization(config);
+  const bool in_float = config.match() == Match::torchvision;
+  return Floats{.before = in_float ? as_torchvision(stated, false) : Normalization{.rescale = stated.rescale},
+                .after = Normalization{1, stated.mean, stated.std}};
+}
+
+std::optional<Floats> read_normalized_floats(const Config& config) {
+  if (!config.flag("do_rescale") && !config.flag("do_normalize")) return std::nullopt;
+  return Floats{.before = read_folded(config), .after = kUnchanged};
+}
+
+Floats read_raw_floats(const Config& config) { return {.after = read_folded(config)}; }
 
 Values unfolded_values(const Normalization& stated, DType dtype) {
-  return make_values({only_rescale(stated).rescale, stated.mean, stated.std}, dtype);
+  return make_values({as_torchvision(stated, false).rescale, stated.mean, stated.std}, dtype);
 }
 
 }  // namespace tilefeed::detail

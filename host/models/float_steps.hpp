@@ -1,36 +1,58 @@
-// What the classes that resize floats share.
+// What the classes that resize with torch in their own way share: in floats, or without antialiasing.
 #pragma once
 
-#include "config/config.hpp"
+#include "models/one_view.hpp"
 #include "plan/floats.hpp"
-#include "plan/recipe_data.hpp"
 
 namespace tilefeed::detail {
 
-/// Settings of tilefeed's own, for results that depend on the machine or the threads that run the stock class.
-class FloatSettings {
+/// `accept_difference`, a setting of tilefeed's own, for a step whose stock bits depend on the machine.
+class Acceptance {
  public:
-  explicit FloatSettings(const Config& config);
+  explicit Acceptance(const Config& config);
 
-  /// How torch resizes. Where its bits depend on its threads, `torch_threads` says which to reproduce.
-  /// @throws std::invalid_argument if that setting is needed and absent, or torch lacks the filter.
-  [[nodiscard]] TorchResize resize(Filter filter, bool antialias, bool aligns_corners = false) const;
-
-  /// For a step whose stock bits cannot be reproduced, because `reason`.
-  /// @throws std::invalid_argument unless `accept_difference` is on.
-  void require_acceptance(std::string_view reason) const;
+  [[nodiscard]] bool is_given() const { return is_given_; }
+  /// @throws std::invalid_argument, with the class's name and `reason`, unless the setting is on.
+  void require(std::string_view reason) const;
 
  private:
   std::string class_name_;
-  int torch_threads_ = 0;  ///< 0 if it is not set.
-  bool accepts_difference_;
+  bool is_given_;
 };
 
-/// torchvision's `rescale` alone, which multiplies in `float`.
-Normalization only_rescale(const Normalization& stated);
+/// torch's resize of floats or of bytes.
+class TorchStep {
+ public:
+  /// With no `how` it does not resize, and with no `floats` it keeps to bytes. It reads `torch_threads`, which says whose
+  /// bits to give where those of floats depend on torch's threads.
+  /// @throws std::invalid_argument if that setting is needed and absent.
+  TorchStep(const Config& config, std::optional<TorchResize> how, std::optional<Floats> floats);
 
-/// `normalize` alone, which is the same in transformers' Pillow and torchvision processors.
-Normalization only_normalize(const Normalization& stated);
+  /// `canvas`, which must have no passes yet, after this step.
+  [[nodiscard]] Canvas of(Canvas canvas, Size target) const;
+  [[nodiscard]] Canvas of(Size source, Size target) const { return of(whole(kSource, source), target); }
+
+ private:
+  std::optional<TorchResize> how_;
+  std::optional<Floats> floats_;
+};
+
+/// Starts with `step`, to the base class's `size`.
+OneView torch_view(const Config& config, const TorchStep& step);
+
+enum class Antialias { off, on };
+
+/// `resample`, or nothing if `do_resize` is off.
+std::optional<TorchResize> read_torch_resize(const Config& config, Antialias antialias);
+
+/// Rescales, resizes and then normalises, each by the match's operations. It keeps to bytes if `do_rescale` is off.
+std::optional<Floats> read_rescaled_floats(const Config& config);
+
+/// Rescales and normalises, and then resizes. It keeps to bytes if both switches are off.
+std::optional<Floats> read_normalized_floats(const Config& config);
+
+/// Resizes, and then rescales and normalises.
+Floats read_raw_floats(const Config& config);
 
 /// `TensorRule::own_values` for a torchvision class that rescales and normalises apart, and so folds nothing.
 Values unfolded_values(const Normalization& stated, DType dtype);

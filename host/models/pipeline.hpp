@@ -60,7 +60,7 @@ std::array<double, 3> read_per_channel(const Config& config, const std::string& 
 /// One of torchvision's names for a filter.
 Filter read_interpolation(const Config& config, const std::string& key);
 
-/// For a spec with `is_pipeline`.
+/// Its spec must have `normalizes_itself`.
 RecipeData pipeline_recipe(Config& config, Pipeline pipeline);
 
 /// The spec of a config that lists its steps as `transforms`. It has no class, so the registry does not list it.

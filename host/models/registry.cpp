@@ -89,9 +89,18 @@ void read_channels(const Config& config, RecipeData& recipe) {
     const Padding padding = tensor.batching.padding;
     const bool pads_tiles = padding != Padding::none && padding != Padding::largest_tile;
     if (tensor.order.patch != 0 || tensor.reshape || pads_tiles)
-      config.reject("image_mean", "this class needs three channels");
+      config.lack("image_mean", "this class needs three channels");
     tensor.order.channels = 1;
   }
+}
+
+bool read_float_pixels(const Config& config, const ModelSpec& spec) {
+  if (!config.flag("float_pixels")) return false;
+  if (config.match() != Match::torchvision) {
+    config.lack("float_pixels", "Pillow resizes only bytes, so it needs the torchvision match");
+  }
+  if (!spec.float_images.with_torchvision) config.lack("float_pixels", "this class has a way of its own with floats");
+  return true;
 }
 
 }  // namespace
@@ -159,11 +168,15 @@ RecipeData read_recipe(Config& config, Match match) {
   const auto [spec, name] = find_spec(config);
   if (!name.empty()) config.impose(fmt::format(R"({{"image_processor_type": "{}ImageProcessor"}})", name));
   for (const std::string_view defaults : spec->defaults) config.set_defaults(defaults);
-  if (!spec->is_pipeline) config.set_defaults(kCommonDefaults);
+  if (!spec->normalizes_itself) config.set_defaults(kCommonDefaults);
   config.set_match(spec->only_torchvision ? Match::torchvision : match);
+  if (spec->is_legacy && match == Match::torchvision) {
+    refuse("{}: transformers has {} only for Pillow, so the match must be pillow13 or pillow12", config.name(), name);
+  }
   RecipeData recipe = spec->read(config);
+  recipe.takes_floats = read_float_pixels(config, *spec);
   recipe.match = config.match();
-  if (!spec->is_pipeline) {
+  if (!spec->normalizes_itself) {
     read_channels(config, recipe);
     recipe.normalization = read_normalization(config);
     recipe.normalizes = config.flag("do_normalize");

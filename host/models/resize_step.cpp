@@ -36,6 +36,14 @@ Size rounded_up(Size size, int multiple) {
   return truncated(round_up(size.width, multiple), round_up(size.height, multiple));
 }
 
+Size nearest_multiples(Size source, Size size, bool keeps_shape, double multiple) {
+  double across = static_cast<double>(size.width) / source.width;
+  double down = static_cast<double>(size.height) / source.height;
+  if (keeps_shape) across = down = std::abs(1 - across) < std::abs(1 - down) ? across : down;
+  const auto nearest = [multiple](double side) { return std::nearbyint(side / multiple) * multiple; };
+  return truncated(nearest(across * source.width), nearest(down * source.height));
+}
+
 int read_shortest_edge(const Config& config) {
   const int edge = config.size("size", BareSize::shortest_edge).shortest_edge;
   if (edge == 0) config.reject("size", "it must give shortest_edge");

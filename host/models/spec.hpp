@@ -52,7 +52,7 @@ struct Output {
   std::optional<Form> unpadded_form{};  ///< If it differs when the batch is not padded.
   std::string_view only_if{};           ///< A setting that must be on.
   bool stays_a_list = false;            ///< `return_tensors` leaves it as it is.
-  bool is_float = false;                ///< The stock class gives this side output's integers as float32.
+  bool is_always_stacked = false;  ///< For `Form::masks`, which is then one tensor and no list.
 };
 
 /// When the stock class pads its batch, which is what `PlanOptions::padded` reproduces.
@@ -88,8 +88,13 @@ struct StockClass {
   std::vector<std::string_view> refused_arguments{};
   bool returns_bare_pixels = false;  ///< A call returns `pixel_values` itself, and no mapping.
   bool counts_samples = false;       ///< It flattens a list of samples, but its outputs depend on their lengths.
-  /// torch resizes its floats, so it has the settings of `FloatSettings`, which the stock class does not.
-  bool resizes_floats = false;
+};
+
+/// With which of transformers' processors the class treats an image of floats as the base class does. Pillow's turn it
+/// into bytes before anything else, and torchvision's resize and normalise the floats.
+struct FloatImages {
+  bool with_pillow = true;
+  bool with_torchvision = true;
 };
 
 struct ModelSpec {
@@ -105,8 +110,11 @@ struct ModelSpec {
   RecipeData (*read)(Config& config) = nullptr;
   /// transformers has no Pillow version of the class, so every match gives torchvision's bits.
   bool only_torchvision = false;
-  /// It is a torchvision pipeline, which has none of transformers' common settings. `read` sets the normalisation.
-  bool is_pipeline = false;
+  /// The class is older than transformers' two kinds of processor. It uses Pillow, and its name does not end in `Pil`.
+  bool is_legacy = false;
+  /// It has none of transformers' common settings, as a torchvision pipeline does. `read` sets the normalisation.
+  bool normalizes_itself = false;
+  FloatImages float_images{};
   StockClass stock{};
 };
 

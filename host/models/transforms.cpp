@@ -207,7 +207,7 @@ RecipeData read_transforms(Config& config) { return pipeline_recipe(config, Read
 
 const ModelSpec& transforms_spec() {
   static const auto* const spec =
-      new ModelSpec{.classes = {}, .summary = {}, .defaults = {}, .read = read_transforms, .is_pipeline = true};
+      new ModelSpec{.classes = {}, .summary = {}, .defaults = {}, .read = read_transforms, .normalizes_itself = true, .float_images = {false, false}};
   return *spec;
 }
 

@@ -45,6 +45,8 @@ std::vector<Part> make_parts(const GeometryRule& usual, const GeometryRule& amon
     const auto [entry, is_new] = geometries.try_emplace({size.width, size.height, has_company});
     try {
       if (is_new) entry->second = checked_geometry(has_company ? among_several : usual, match, size, order);
+    } catch (const Lacking& error) {
+      lack("image {} ({}x{}): {}", parts.size(), size.width, size.height, error.what());
     } catch (const std::invalid_argument& error) {
       refuse("image {} ({}x{}): {}", parts.size(), size.width, size.height, error.what());
     }
@@ -81,10 +83,21 @@ void check_output_size(std::span<const Part> parts, const TileOrder& order, DTyp
   }
 }
 
-/// The image's own placements come first.
-std::shared_ptr<const ImageProgram> make_program(const Part& part, const TileOrder& order) {
+/// torchvision resizes an image of floats as floats, and normalises the results with the operations that make `values`.
+void take_floats(ImageProgram& program, const Values& values) {
+  program.has_float_source = true;
+  for (Canvas& canvas : program.canvases) {
+    Floats floats = canvas.floats.value_or(Floats{});
+    floats.after = floats.after.value_or(values.normalization);
+    canvas.floats = floats;
+  }
+}
+
+/// The image's own placements come first. `float_values` is null unless the image holds floats.
+std::shared_ptr<const ImageProgram> make_program(const Part& part, const TileOrder& order, const Values* float_values) {
   auto program = std::make_shared<ImageProgram>();
   program->canvases = part.geometry->canvases;
+  if (float_values != nullptr) take_floats(*program, *float_values);
   const std::int64_t tile = tile_elements(part.tile(), order);
   const std::int64_t end = (part.tiles_before + part.tiles()) * tile;
   const Size patch{order.patch, order.patch};
@@ -146,6 +159,7 @@ void plan_tensor(PlanData& plan, const TensorRule& rule, const TileOrder& order,
   if (rule.reshape && options.layout == Layout::native) rule.reshape(tensor.shape, plan);
 
   std::map<std::tuple<const Geometry*, std::int64_t, std::int64_t>, std::shared_ptr<const ImageProgram>> programs;
+  const Values* float_values = plan.workload.has_float_sources ? rule.values.front().get() : nullptr;
   std::int64_t tiles = 0;
   for (const Part& part : parts) {
     const auto source = static_cast<int>(tensor.parts.size());
@@ -160,7 +174,7 @@ void plan_tensor(PlanData& plan, const TensorRule& rule, const TileOrder& order,
     if (plan.tensors.empty()) plan.images.push_back(describe_image(part, placed));
     if (placed.bytes == 0) continue;
     std::shared_ptr<const ImageProgram>& program = programs[{part.geometry, part.tiles_before, part.tiles_after}];
-    if (!program) program = make_program(part, order);
+    if (!program) program = make_program(part, order, float_values);
     if (options.dtype == DType::u8) check_bytes(*program, rule.name);
     plan.workload.work.push_back({.source = source,
                                   .program = program,
@@ -186,6 +200,7 @@ Plan plan_batch(const Recipe& recipe, std::span<const Size> sizes, const std::op
                              .channels = order.value_or(rules.tensors.front().order).channels,
                              .blend = rules.match == Match::torchvision ? Alpha::blend_float32 : Alpha::blend,
                              .refuses_blend = rules.refuses_blend,
+ .has_float_sources = rules.takes_floats,
                              .sources = {sizes.begin(), sizes.end()}}};
   if (plan.images_per_sample.empty()) plan.images_per_sample.assign(sizes.size(), 1);
   for (const TensorRule& rule : rules.tensors) plan_tensor(plan, rule, order.value_or(rule.order), options);
@@ -201,6 +216,7 @@ Plan part_of(const Plan& plan, std::size_t image) {
                              .channels = whole.workload.channels,
                              .blend = whole.workload.blend,
                              .refuses_blend = whole.workload.refuses_blend,
+ .has_float_sources = whole.workload.has_float_sources,
                              .sources = {whole.workload.sources[image]}}};
   part.images.front().offset_bytes = 0;
   for (const TensorInfo& tensor : whole.tensors) {

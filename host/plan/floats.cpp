@@ -7,15 +7,10 @@
 
 namespace tilefeed::detail {
 
-Canvas in_floats(Canvas canvas, const Normalization& before, const std::optional<Normalization>& after) {
-  canvas.floats = Floats{.before = before, .after = after};
-  return canvas;
-}
-
-void resize_floats(Canvas& canvas, Size target, const TorchResize& how) {
+void resize_as_torch(Canvas& canvas, Size target, const TorchResize& how) {
   if (target == canvas.size) return;
   // torch chooses its other kernel for a small target, whatever the threads.
-  if (how.depends_on_threads() && (how.has_one_thread || target.width + target.height <= 128)) {
+  if (canvas.floats && how.depends_on_threads() && (how.has_one_thread || target.width + target.height <= 128)) {
     resize_at_once(canvas, target, how.aligns_corners ? Arithmetic::torch_aligned_at_once : Arithmetic::torch_at_once);
     return;
   }

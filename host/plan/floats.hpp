@@ -15,14 +15,11 @@ struct TorchResize {
   [[nodiscard]] bool depends_on_threads() const { return filter == Filter::bilinear && !antialias; }
 };
 
-/// `canvas`, which must have no passes yet, computing in floats. See `Floats` for the two normalisations.
-Canvas in_floats(Canvas canvas, const Normalization& before, const std::optional<Normalization>& after);
-
-/// Appends the passes with which torch resizes a canvas of floats.
+/// Appends the passes with which torch resizes a canvas, of floats or of bytes.
 /// @throws std::invalid_argument if a side of `target` is not in [1, kMaxSide], or torch lacks the filter.
-void resize_floats(Canvas& canvas, Size target, const TorchResize& how);
+void resize_as_torch(Canvas& canvas, Size target, const TorchResize& how);
 
-/// Appends a pair of passes whose `arithmetic` weighs four inputs at once.
+/// Appends to a canvas of floats a pair of passes whose `arithmetic` weighs four inputs at once.
 /// @throws std::invalid_argument if a side of `target` is not in [1, kMaxSide].
 void resize_at_once(Canvas& canvas, Size target, Arithmetic arithmetic);
 

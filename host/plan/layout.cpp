@@ -8,6 +8,8 @@
 namespace tilefeed::detail {
 namespace {
 
+constexpr int kPositionElements = 2;
+
 Destination grid_destination(Size tile, int cols, const TileOrder& order) {
   // A tile without patches is one patch.
   const Size patch = order.patch == 0 ? tile : Size{order.patch, order.patch};
@@ -28,6 +30,8 @@ Destination grid_destination(Size tile, int cols, const TileOrder& order) {
     to.offset = to.channel_stride * (order.channels - 1);
     to.channel_stride = -to.channel_stride;
   }
+
+  if (order.numbered) to.offset += kPositionElements;
 
   // Patches lie in blocks, and blocks in a grid. A block is a tile, unless the order merges patches.
   const Size block = order.merge > 1 ? Size{patch.width * order.merge, patch.height * order.merge} : tile;
@@ -58,6 +62,20 @@ Destination strip_destination(Size tile, int cols, int patch, std::int64_t width
                 .outer_stride = along * cols}};
 }
 
+/// Appends the positions that start the patch rows of an area of `size`, which `pixels` writes to.
+void place_positions(std::vector<Placement>& placements, Content content, Size size, const Destination& pixels,
+                     const TileOrder& order) {
+  if (!order.numbered) return;
+  const Size patches{size.width / order.patch, size.height / order.patch};
+  const std::int64_t row = tile_elements({order.patch, order.patch}, order);
+  placements.push_back({.content = content,
+                        .rect = {0, 0, patches.width, patches.height},
+                        .destination = {.offset = pixels.offset - kPositionElements,
+                                        .channel_stride = 1,
+                                        .x = {.inner_stride = row},
+                                        .y = {.inner_stride = row * patches.width}}});
+}
+
 /// Appends `fill` for each part of `outer` that is above, below, left or right of `inner`.
 void place_around(std::vector<Placement>& placements, Placement fill, Rect outer, Rect inner) {
   const int right = inner.x + inner.width;
@@ -82,11 +100,12 @@ std::vector<std::int64_t> tile_shape(Size tile, const TileOrder& order) {
     refuse("the {}patch size {} does not divide the tile of {}x{}", order.merge > 1 ? "merged " : "", block, tile.width,
            tile.height);
   }
-  return {(tile.height / patch) * (tile.width / patch), patch * patch * order.channels * order.copies};
+  return {(tile.height / patch) * (tile.width / patch), tile_elements({order.patch, order.patch}, order)};
 }
 
 std::int64_t tile_elements(Size tile, const TileOrder& order) {
-  return std::int64_t{tile.width} * tile.height * order.channels * order.copies;
+  const std::int64_t positions = order.numbered ? kPositionElements * squares_in(tile, order.patch) : 0;
+  return std::int64_t{tile.width} * tile.height * order.channels * order.copies + positions;
 }
 
 std::int64_t geometry_elements(const Geometry& geometry, const TileOrder& order) {
@@ -127,6 +146,7 @@ void place_grids(std::vector<Placement>& placements, const Geometry& geometry, c
     const Rect unpadded = grid.unpadded.value_or(all);
     place_around(placements, {Content::colour, 0, grid.colour, {}, destination}, unpadded, covered);
     place_around(placements, {Content::zero, 0, {}, {}, destination}, all, unpadded);
+    place_positions(placements, Content::position, tile, destination, order);
   }
 }
 
@@ -138,6 +158,7 @@ void place_zeros(std::vector<Placement>& placements, Size tile, std::int64_t cou
     destination.offset += offset + done * tile_elements(tile, order);
     const int height = static_cast<int>(std::min(most, count - done)) * tile.height;
     placements.push_back({.content = Content::zero, .rect = {0, 0, tile.width, height}, .destination = destination});
+    place_positions(placements, Content::no_position, {tile.width, height}, destination, order);
   }
 }
 

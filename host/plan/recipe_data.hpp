@@ -27,7 +27,8 @@ struct TileOrder {
   bool copies_first = false;  ///< The copies are of the whole patch, so the order is copy, channel, pixel.
   bool reversed = false;      ///< Blue comes first. Red still has the first mean and std.
   bool strip = false;         ///< All the patches of an image stand side by side, as [3, patch, patches * patch].
-  bool numbered = false;      ///< Each patch row starts with the patch's row and column in its tile, counted from 1.
+  /// Each patch row starts with the patch's row and column, counted from 1. Only for one tile that is not `reversed`.
+  bool numbered = false;
 };
 
 /// How a processor makes one tensor of its images, which is what `PlanOptions::padded` asks for. It pads with 0.0.
@@ -107,6 +108,9 @@ struct PlanData {
   std::vector<TensorInfo> tensors;  ///< One for each of the workload's buffers.
   Workload workload;
 };
+
+/// NumPy's name.
+inline const char* name_of(SideType type) { return std::array{"int64", "int32", "bool", "float32"}.at(static_cast<std::size_t>(type)); }
 
 /// An int64 side output from `row_of(image)`: [images] if that is a number, or [images, n] if it is an array.
 template <class RowOf>

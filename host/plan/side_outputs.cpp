@@ -76,6 +76,7 @@ void SideOutput::write(std::span<std::byte> output) const {
   if (output.size() < bytes()) detail::refuse("the output has {} bytes; {} needs {}", output.size(), name, bytes());
   if (type == SideType::i64) detail::expand<std::int64_t>(*this, output.data());
   if (type == SideType::i32) detail::expand<std::int32_t>(*this, output.data());
+  if (type == SideType::f32) detail::expand<float>(*this, output.data());
   if (type == SideType::boolean) detail::expand<bool>(*this, output.data());
 }
 

@@ -18,8 +18,7 @@ void check_layout(const ImageView& image, std::size_t index) {
   }
   if (stride > kMaxRowStride) refuse("image {}: the row stride is {} bytes; the limit is 2^36", index, stride);
   // Planes may interleave by rows, as in a [height, 3, width] array, so a plane stride need only clear one row.
-  if (image.format == PixelFormat::planar_rgb && image.plane_stride_bytes != 0 &&
-      image.plane_stride_bytes < row_bytes) {
+  if (is_planar(image.format) && image.plane_stride_bytes != 0 && image.plane_stride_bytes < row_bytes) {
     refuse("image {}: the plane stride is {} bytes, but one row needs {}", index, image.plane_stride_bytes, row_bytes);
   }
 }
@@ -38,7 +37,11 @@ int pixel_bytes(PixelFormat format) {
     case PixelFormat::bgra:
     case PixelFormat::rgba_on_white:
     case PixelFormat::bgra_on_white:
+    case PixelFormat::gray_f32:
+    case PixelFormat::planar_rgb_f32:
       return 4;
+    case PixelFormat::rgb_f32:
+      return 12;
   }
   refuse("{} is not a pixel format", static_cast<int>(format));
 }
@@ -47,12 +50,17 @@ PixelLayout layout_of(const ImageView& image) {
   const int pixel = pixel_bytes(image.format);
   const std::int64_t row =
       image.row_stride_bytes != 0 ? image.row_stride_bytes : std::int64_t{image.size.width} * pixel;
+  const std::int64_t plane = image.plane_stride_bytes != 0 ? image.plane_stride_bytes : row * image.size.height;
+  const bool is_float = image.format >= PixelFormat::gray_f32;
   switch (image.format) {
     case PixelFormat::gray:
-      return {image.data, 0, row, pixel, 1};
+    case PixelFormat::gray_f32:
+      return {image.data, 0, row, pixel, 1, is_float};
     case PixelFormat::planar_rgb:
-      return {image.data, image.plane_stride_bytes != 0 ? image.plane_stride_bytes : row * image.size.height, row, 1,
-              3};
+    case PixelFormat::planar_rgb_f32:
+      return {image.data, plane, row, pixel, 3, is_float};
+    case PixelFormat::rgb_f32:
+      return {image.data, 4, row, pixel, 3, true};
     case PixelFormat::bgr:
     case PixelFormat::bgra:
     case PixelFormat::bgra_on_white:
@@ -90,6 +98,10 @@ void check_images(const Workload& workload, std::span<const StridedImage> images
     if (const Size planned = workload.sources[i]; size != planned) {
       refuse("image {}: it is {}x{}, but the plan is for {}x{}", i, size.width, size.height, planned.width,
              planned.height);
+    }
+    if (images[i].is_float != workload.has_float_sources) {
+      refuse("image {}: it holds {}, but the recipe's float_pixels is {}", i, images[i].is_float ? "floats" : "bytes",
+             workload.has_float_sources ? "on" : "off");
     }
     if (workload.channels == 1 && images[i].channels != 1) {
       refuse("image {}: it has colour, but the plan is for gray images", i);

@@ -17,7 +17,12 @@ struct PixelLayout {
   std::int64_t row_stride = 0;
   int pixel_stride = 1;
   int planes = 1;
+  bool is_float = false;
 };
+
+inline bool is_planar(PixelFormat format) {
+  return format == PixelFormat::planar_rgb || format == PixelFormat::planar_rgb_f32;
+}
 
 /// From one pixel to the next.
 int pixel_bytes(PixelFormat format);

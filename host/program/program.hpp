@@ -73,6 +73,9 @@ struct Blur {
   double sigma = 0;
 };
 
+/// The order in which NumPy adds up the three channels of an image, which is that of the array's memory.
+enum class SumOrder { by_pixel, by_plane };
+
 /// What makes a canvas compute in float32. Its inputs, border included, go through `before`, the blurs and the passes.
 struct Floats {
   Normalization before = kUnchanged;
@@ -80,8 +83,9 @@ struct Floats {
   /// nearest byte, with ties to even, and looked up like any other. The canvas's children read the results themselves.
   std::optional<Normalization> after{};
   std::vector<Blur> blurs{};
-  /// `before` is replaced by the mean and the standard deviation of the whole source image, as NumPy computes them.
-  bool standardizes = false;
+  /// If set, `before` is replaced by the mean and the standard deviation of the whole source image, which must hold
+  /// bytes and be the canvas's region. A program has one such canvas at most.
+  std::optional<SumOrder> standardizes{};
 };
 
 /// A rectangle of the source or of an earlier canvas, put through passes (perhaps none). No filter reads past `region`.
@@ -126,7 +130,15 @@ enum class Content {
   colour,    ///< One colour, which is normalised like any pixel.
   zero,      ///< A literal 0.0.
   position,  ///< The numbers `y + 1` in channel 0 and `x + 1` in channel 1. There is no other channel.
+  no_position,  ///< A literal 0.0 in those two channels.
 };
+
+constexpr bool is_position(Content content) { return content == Content::position || content == Content::no_position; }
+
+/// What a placement for which `is_position` holds writes.
+constexpr float position_value(Content content, int channel, int x, int y) {
+  return content == Content::position ? static_cast<float>((channel == 0 ? y : x) + 1) : 0;
+}
 
 /// Writes a whole canvas, or a fill, at the coordinates `rect` of `destination`. A canvas has one placement at most.
 /// A program's placements write every element of its output exactly once.

@@ -58,20 +58,20 @@ constexpr std::int64_t kScalarPixels = 64;
 
 /// Repacks pixels that are `pixel_stride` apart. `image` is a copy, so that the stores cannot alias it.
 void repack_run(StridedImage image, const std::uint8_t* from, std::int64_t count, std::uint8_t* to) {
-  const int channels = image.repacked_channels();
-  const bool in_order = channels == 1 || image.channel_stride == 1;
-  if (in_order && image.pixel_stride == channels && !image.blends()) {
-    std::memcpy(to, from, count * channels);
+  const int bytes = image.repacked_pixel_bytes();
+  const bool in_order = image.channels == 1 || image.channel_stride == bytes / 3;
+  if (in_order && image.pixel_stride == bytes && !image.blends()) {
+    std::memcpy(to, from, count * bytes);
     return;
   }
   const bool has_fourth_bytes =
-      in_order && channels == 3 && image.pixel_stride == 4 && (!image.blends() || image.alpha_offset == 3);
+      in_order && bytes == 3 && image.pixel_stride == 4 && (!image.blends() || image.alpha_offset == 3);
   for (std::int64_t x = 0; x < count;) {
     if (has_fourth_bytes) {
       x += HWY_DYNAMIC_DISPATCH(drop_fourth_bytes)(from + 4 * x, count - x, image.blends(), to + 3 * x);
     }
     for (const std::int64_t end = std::min(x + kScalarPixels, count); x < end; ++x) {
-      repack_pixel(image, from + x * image.pixel_stride, to + x * channels);
+      repack_pixel(image, from + x * image.pixel_stride, to + x * bytes);
     }
   }
 }
@@ -101,7 +101,7 @@ void repack(const StridedImage& image, std::int64_t first, std::int64_t count, s
     const std::int64_t run = rows_adjoin ? end - first : std::min(width - x, end - first);
     repack_run(image, image.data + first / width * image.row_stride + x * image.pixel_stride, run, to);
     first += run;
-    to += run * image.repacked_channels();
+    to += run * image.repacked_pixel_bytes();
   }
 }
 

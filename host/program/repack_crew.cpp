@@ -46,7 +46,7 @@ void RepackCrew::add(const StridedImage& image, std::int64_t first, std::int64_t
     int& unfinished = orders_.emplace_back(0);
     for (std::int64_t done = 0; done < count; done += kTaskPixels, ++unfinished) {
       tasks_.push_back({&image, first + done, std::min(kTaskPixels, count - done),
-                        to + done * image.repacked_channels(), &unfinished});
+                        to + done * image.repacked_pixel_bytes(), &unfinished});
     }
   }
   task_added_.notify_all();

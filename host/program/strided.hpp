@@ -34,10 +34,12 @@ struct StridedImage {
 
   /// To *repack* an image is to copy it as gray or RGB pixels with no gaps, with its alpha blended or dropped.
   [[nodiscard]] constexpr int repacked_channels() const { return channels == 1 ? 1 : 3; }
+  [[nodiscard]] constexpr int repacked_pixel_bytes() const { return repacked_channels() * (is_float ? 4 : 1); }
   [[nodiscard]] std::size_t repacked_bytes() const {
-    return static_cast<std::size_t>(size.width) * size.height * repacked_channels();
+    return static_cast<std::size_t>(size.width) * size.height * repacked_pixel_bytes();
   }
   [[nodiscard]] ImageView repacked_view(const std::uint8_t* pixels) const {
+    if (is_float) return {pixels, size, channels == 1 ? PixelFormat::gray_f32 : PixelFormat::rgb_f32, memory};
     return {pixels, size, channels == 1 ? PixelFormat::gray : PixelFormat::rgb, memory};
   }
 };
@@ -49,8 +51,12 @@ constexpr std::uint8_t over_white(int value, int opacity, Alpha alpha) {
   return static_cast<std::uint8_t>((static_cast<float>(value) * kScale * share + (1 - share)) * 255.999F);
 }
 
-/// Writes the `repacked_channels()` bytes of the pixel at `from`. Device code calls it too.
+/// Writes the `repacked_pixel_bytes()` of the pixel at `from`. Device code calls it too.
 constexpr void repack_pixel(const StridedImage& image, const std::uint8_t* from, std::uint8_t* to) {
+  if (image.is_float) {
+    for (int i = 0; i < image.repacked_pixel_bytes(); ++i) to[i] = from[i / 4 * image.channel_stride + i % 4];
+    return;
+  }
   const int opacity = image.blends() ? from[image.alpha_offset] : 255;
   for (int channel = 0; channel < image.repacked_channels(); ++channel) {
     const std::uint8_t value = from[channel * image.channel_stride];

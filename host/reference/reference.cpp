@@ -6,6 +6,8 @@
 #include <cstring>
 
 #include "program/arguments.hpp"
+#include "program/pairwise_sum.hpp"
+#include "program/standardization.hpp"
 #include "reference/floats.hpp"
 #include "reference/weights.hpp"
 #include "tilefeed/cpu.hpp"
@@ -49,8 +51,28 @@ Plane look_through(Plane in, const Inset& inset, int plane) {
 
 float read(const StridedImage& source, int plane, int x, int y) {
   const std::uint8_t* pixel = source.data + y * source.row_stride + x * source.pixel_stride;
-  const std::uint8_t value = pixel[source.channels == 1 ? 0 : plane * source.channel_stride];
-  return source.blends() ? over_white(value, pixel[source.alpha_offset], source.alpha) : value;
+  const std::uint8_t* component = pixel + (source.channels == 1 ? 0 : plane * source.channel_stride);
+  if (source.is_float) {
+    float value = 0;
+    std::memcpy(&value, component, sizeof value);
+    return value;
+  }
+  return source.blends() ? over_white(*component, pixel[source.alpha_offset], source.alpha) : *component;
+}
+
+Normalization statistics_of(const StridedImage& source, SumOrder order) {
+  const int width = source.size.width;
+  const std::int64_t pixels = std::int64_t{width} * source.size.height;
+  const auto component = [&](std::int64_t i) {
+    const auto [plane, pixel] = order == SumOrder::by_pixel ? std::pair{i % 3, i / 3} : std::pair{i / pixels, i % pixels};
+    return read(source, static_cast<int>(plane), static_cast<int>(pixel % width), static_cast<int>(pixel / width));
+  };
+  const float mean = average(pairwise_sum(component, 0, 3 * pixels), 3 * pixels);
+  const auto square = [&](std::int64_t i) {
+    const float distance = component(i) - mean;
+    return distance * distance;
+  };
+  return standardization(mean, pairwise_sum(square, 0, 3 * pixels), 3 * pixels);
 }
 
 /// Every canvas of one plane of the image.
@@ -64,7 +86,8 @@ std::vector<Plane> paint(const ImageProgram& program, const StridedImage& source
     });
     if (canvas.inset) result = look_through(std::move(result), *canvas.inset, plane);
     if (canvas.floats) {
-      const Normalization& before = canvas.floats->before;
+      const std::optional<SumOrder> order = canvas.floats->standardizes;
+      const Normalization before = order ? statistics_of(source, *order) : canvas.floats->before;
       result = plane_of(result.size(), [&](int x, int y) { return before.value(plane, result.at(x, y)); });
       result = plainly::resample_floats(std::move(result), canvas.floats->blurs, canvas.passes);
     } else {
@@ -84,6 +107,7 @@ std::uint32_t bits_of(float component, const Canvas& canvas, int channel, const 
 }
 
 void write(const Placement& placement, const Work& work, std::vector<Plane>& canvases, int channel, std::byte* output) {
+  if (is_position(placement.content) && channel == 2) return;
   const Values& values = *work.values;
   const Destination& to = placement.destination;
   const std::size_t element = element_bytes(values.dtype);
@@ -94,6 +118,9 @@ void write(const Placement& placement, const Work& work, std::vector<Plane>& can
         bits = bits_of(canvases[placement.canvas].at(x, y), work.program->canvases[placement.canvas], channel, values);
       }
       if (placement.content == Content::colour) bits = values.table[channel][placement.colour[channel]];
+      if (is_position(placement.content)) {
+        bits = float_to_bits(position_value(placement.content, channel, x, y), values.dtype);
+      }
       const std::int64_t index = to.offset + channel * to.channel_stride + to.y.offset(placement.rect.y + y) +
                                  to.x.offset(placement.rect.x + x);
       for (int copy = 0; copy < to.copies; ++copy) {

@@ -13,7 +13,7 @@ struct Size {
 /// The longest side an image may have. Pillow holds sizes in `float`, so it has no exact answer beyond this.
 inline constexpr int kMaxSide = 1 << 24;
 
-/// Each channel of a pixel is one byte.
+/// Each channel of a pixel is one byte, unless the name ends in `f32`. Those need a recipe with `float_pixels`.
 enum class PixelFormat {
   gray,
   rgb,
@@ -23,6 +23,9 @@ enum class PixelFormat {
   planar_rgb,
   rgba_on_white,  ///< Blended onto white by its alpha, as transformers' processors do with an RGBA image.
   bgra_on_white,  ///< The same, with blue first.
+  gray_f32,
+  rgb_f32,
+  planar_rgb_f32,
 };
 
 enum class Memory {
@@ -40,7 +43,7 @@ struct ImageView {
   PixelFormat format = PixelFormat::rgb;
   Memory memory = Memory::host;
   std::int64_t row_stride_bytes = 0;    ///< 0 means that rows are packed.
-  std::int64_t plane_stride_bytes = 0;  ///< For `planar_rgb`; 0 means `height` row strides.
+  std::int64_t plane_stride_bytes = 0;  ///< For a planar format; 0 means `height` row strides.
 };
 
 }  // namespace tilefeed

@@ -69,7 +69,7 @@ auto as_array(std::vector<std::int64_t> values) {
 nb::list list_side_outputs(const Plan& plan) {
   nb::list result;
   for (SideOutput& side : plan.side_outputs()) {
-    const char* dtype = side.type == SideType::i64 ? "int64" : side.type == SideType::i32 ? "int32" : "bool";
+    const char* dtype = detail::name_of(side.type);
     result.append(nb::make_tuple(side.name, side.shape, as_array(std::move(side.values)), dtype, side.repeat));
   }
   return result;

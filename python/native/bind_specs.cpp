@@ -38,7 +38,7 @@ void bind_specs(nb::module_& module) {
       .def_ro("unpadded_form", &Output::unpadded_form)
       .def_ro("only_if", &Output::only_if)
       .def_ro("stays_a_list", &Output::stays_a_list)
-      .def_ro("is_float", &Output::is_float);
+      .def_ro("is_always_stacked", &Output::is_always_stacked);
   nb::class_<StockClass>(module, "StockClass")
       .def_ro("outputs", &StockClass::outputs)
       .def_ro("pads", &StockClass::pads)
@@ -48,7 +48,6 @@ void bind_specs(nb::module_& module) {
       .def_ro("processor_settings", &StockClass::processor_settings)
       .def_ro("attribute_settings", &StockClass::attribute_settings)
       .def_ro("counts_samples", &StockClass::counts_samples)
-      .def_ro("resizes_floats", &StockClass::resizes_floats)
       .def_ro("has_own_blend", &StockClass::has_own_blend)
       .def_ro("converts_to_rgb", &StockClass::converts_to_rgb)
       .def_ro("constructor_settings", &StockClass::constructor_settings)
@@ -59,6 +58,9 @@ void bind_specs(nb::module_& module) {
   nb::class_<ModelSpec>(module, "ModelSpec")
       .def_ro("classes", &ModelSpec::classes)
       .def_ro("only_torchvision", &ModelSpec::only_torchvision)
+      .def_ro("is_legacy", &ModelSpec::is_legacy)
+      .def_prop_ro("takes_floats_with_pillow", [](const ModelSpec& spec) { return spec.float_images.with_pillow; })
+      .def_prop_ro("takes_floats_with_torchvision", [](const ModelSpec& spec) { return spec.float_images.with_torchvision; })
       .def_ro("stock", &ModelSpec::stock);
   module.def("why_unsupported", why_unsupported);
   module.def("spec_of_class", spec_of_class, nb::rv_policy::reference);

@@ -4,6 +4,7 @@
 
 #include <system_error>
 
+#include "base/error.hpp"
 #include "base/system.hpp"
 #include "bindings.hpp"
 #include "tilefeed/cuda.hpp"
@@ -27,6 +28,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     set_error("tilefeed._errors", "DecodeError", message_of(error));
   } catch (const CudaError& error) {
     set_error("tilefeed._errors", "CudaError", message_of(error));
+  } catch (const detail::Lacking& error) {
+    set_error("tilefeed._errors", "Lacking", message_of(error));
   } catch (const std::invalid_argument& error) {
     set_error("builtins", "ValueError", message_of(error));
   } catch (const std::system_error& error) {

@@ -26,7 +26,7 @@ struct Array {
   [[nodiscard]] std::span<std::byte> writable_bytes() const;
 };
 
-/// One image of an array of bytes.
+/// One image of an array of bytes or float32.
 struct Pixels {
   Array array;
   detail::StridedImage image;

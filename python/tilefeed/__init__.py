@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from . import _native
 from ._document import Document
-from ._errors import CudaError, DecodeError, DecodeWarning, MatchWarning
+from ._errors import CudaError, DecodeError, DecodeWarning, FallbackWarning, MatchWarning
 from ._gpus import empty_cache
 from ._memory import Tensor
 from ._options import Size
@@ -34,6 +34,7 @@ __all__ = [
     "DecodeError",
     "DecodeWarning",
     "Document",
+    "FallbackWarning",
     "ImageInfo",
     "MatchWarning",
     "Plan",

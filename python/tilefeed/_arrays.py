@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from . import _native, _torch
+from ._errors import Lacking
 from ._options import Channels
 
 _CUDA_DEVICE_TYPES = (2, 13)  # kDLCUDA and kDLCUDAManaged.
@@ -53,10 +54,11 @@ def exportable(array: Any, stream: int) -> object:
         return array.__dlpack__(**arguments)
 
 
-def _check_dtype(dtype: str) -> None:
-    if dtype != "uint8":
+def _check_dtype(dtype: str, floats: bool) -> None:
+    if dtype != "uint8" and not (floats and dtype == "float32"):
         raise TypeError(
-            f"its dtype is {dtype}, but pixels must be uint8, from 0 to 255; the range of other types cannot be known"
+            f"its dtype is {dtype}, but pixels must be uint8, from 0 to 255; the range of other types cannot be known. "
+            "For floats from 0 to 1, give the recipe do_rescale=False"
         )
 
 
@@ -75,14 +77,21 @@ def _has_channels_first(shape: tuple[int, ...], channels: Channels | None) -> bo
     return fits == ["first"]
 
 
-def read(array: Any, channels: Channels | None, alpha: _native.Alpha, stream: int) -> list[_native.Pixels]:
-    """One image, or all those of a batch."""
+def refuse_alpha(shape: tuple[int, ...], channels: Channels | None) -> None:
+    if len(shape) > 2 and shape[-3 if _has_channels_first(shape, channels) else -1] == 4:
+        raise Lacking("an image has four channels that are not bytes; blend or drop its alpha first")
+
+
+def read(array: Any, channels: Channels | None, alpha: _native.Alpha, stream: int, floats: bool = False) -> list[_native.Pixels]:
+    """One image, or all those of a batch. With `floats`, float32 is taken as well as bytes."""
     if isinstance(array, np.ndarray) and array.dtype != np.uint8:
-        _check_dtype(str(array.dtype))  # DLPack cannot carry every dtype of NumPy's.
+        _check_dtype(str(array.dtype), floats)  # DLPack cannot carry every dtype of NumPy's.
     tensor = _native.import_array(exportable(array, stream))
-    _check_dtype(tensor.dtype())
+    _check_dtype(tensor.dtype(), floats)
     shape = tensor.shape()
     channels_first = _has_channels_first(shape, channels)
+    if tensor.dtype() != "uint8":
+        refuse_alpha(shape, channels)
     if len(shape) < 4:
         return [tensor.image(0, channels_first, alpha)]
     return [tensor.image(index, channels_first, alpha) for index in range(shape[0])]

@@ -15,3 +15,11 @@ class CudaError(RuntimeError):
 
 class MatchWarning(UserWarning):
     """No `match` was given, and the default gives other values than the processor that transformers would use."""
+
+
+class FallbackWarning(UserWarning):
+    """`ImageProcessor` has no way of its own to give a call's bits, so it ran the slower stock processor."""
+
+
+class Lacking(ValueError):
+    """The stock processor takes the input, but tilefeed has no way to give its bits."""

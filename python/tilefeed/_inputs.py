@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 
-from . import _arrays, _native, _pillow
+from . import _arrays, _floats, _native, _pillow
 from ._document import FILE_TYPES, Document, File
 from ._errors import DecodeError, DecodeWarning
 from ._options import Channels, Size, one_of
@@ -136,9 +136,25 @@ class Inputs:
             return [Document(item).page_size(0)]
         if _arrays.place_of(item) is not None:
             # DLPack's stream -1 would spare the producer an event, but JAX takes it for a handle.
-            images = _arrays.read(item, self._channels, _native.Alpha.drop, stream=0)
+            images = _arrays.read(item, self._channels, _native.Alpha.drop, stream=0, floats=True)
             return [Size(*image.size()) for image in images]
         raise _not_an_image(item)
+
+    def adapt_floats(self, recipe: Recipe, always: bool = False) -> Recipe:
+        """The recipe for these items, which it may replace, if some are arrays of another type than bytes.
+
+        Their range is known only if the recipe does not rescale, so otherwise they are refused later, unless `always`.
+        """
+        if recipe._takes_floats or (recipe._rescales and not always) or not any(map(_floats.is_wide, self.items)):
+            return recipe
+        for item in filter(_floats.is_wide, self.items):
+            _arrays.refuse_alpha(tuple(item.shape), self._channels)
+        by_item = [list(item) if getattr(item, "ndim", 0) == 4 else [item] for item in self.items]
+        counts = map(len, by_item)
+        self._items_per_sample = [sum(islice(counts, items)) for items in self._items_per_sample]
+        self.items, recipe = _floats.adapted(list(chain.from_iterable(by_item)), recipe)
+        self._places = list(map(_arrays.place_of, self.items))
+        return recipe
 
     def pixels(self, recipe: Recipe, stream: int, threads: int) -> list[_native.Pixels]:
         """Of each image. `stream` is where the pixels of device arrays will be read."""
@@ -150,7 +166,7 @@ class Inputs:
         for index, item in enumerate(self.items):
             try:
                 if self._places[index] is not None:
-                    by_item.append(_arrays.read(item, self._channels, alpha, stream))
+                    by_item.append(_arrays.read(item, self._channels, alpha, stream, recipe._takes_floats))
                 elif _pillow.is_image(item):
                     _checked(item.size)
                     if recipe._converts_late and item.mode not in ("RGB", "L"):

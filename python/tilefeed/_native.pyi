@@ -92,7 +92,7 @@ class Output:
     unpadded_form: Form | None
     only_if: str
     stays_a_list: bool
-    is_float: bool
+    is_always_stacked: bool
 
 @final
 class StockClass:
@@ -111,12 +111,14 @@ class StockClass:
     attribute_settings: list[str]
     has_own_blend: bool
     counts_samples: bool
-    resizes_floats: bool
 
 @final
 class ModelSpec:
     classes: list[str]
     only_torchvision: bool
+    is_legacy: bool
+    takes_floats_with_pillow: bool
+    takes_floats_with_torchvision: bool
     stock: StockClass
 
 def why_unsupported(name: str, /) -> str: ...

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ._inputs import Images, Inputs
 from ._options import Channels, Framework, Layout, checked_threads
 from ._plan import Plan, cached_plan
-from ._recipe import Model, as_recipe
+from ._recipe import Model, Recipe, as_recipe
 from ._target import Out, Target
 
 
@@ -64,7 +64,8 @@ def preprocess(
     Args:
         images: An image, a list of images, or a list of samples that are lists of images. An image is a path, a file's
             bytes, a PIL image, or a uint8 array or DLPack tensor with 1, 3 or 4 channels or none. A `Document` stands
-            for all its pages, and an array of four dimensions for all its images.
+            for all its pages, and an array of four dimensions for all its images. If the recipe has `do_rescale` off,
+            arrays may hold floats.
         model: A `Recipe`, or what one is made from.
         device: "cpu", "cuda", "cuda:N", "auto" or a torch device. By default, the GPU
             that `out` or an image is on, if any.
@@ -92,6 +93,10 @@ def preprocess(
     recipe = as_recipe(model)
     inputs = Inputs(images, channels)
     target = Target(inputs.places, device, dtype, framework, out)
+    return run(inputs, inputs.adapt_floats(recipe), target, layout, padded, threads, non_blocking)
+
+
+def run(inputs: Inputs, recipe: Recipe, target: Target, layout: Layout, padded: bool, threads: int, non_blocking: bool) -> Batch:
     pixels = inputs.pixels(recipe, target.stream, threads)
     sizes = tuple([image.size() for image in pixels])
     plan = cached_plan(recipe, sizes, target.dtype, layout, bool(padded), inputs.images_per_sample())

@@ -82,6 +82,8 @@ class Recipe:
         settings = self.settings
         if "transforms" in settings or "pretrained_cfg" in settings:
             self._alpha = _native.Alpha.drop  # A pipeline's images are those of Pillow's `convert("RGB")`.
+        self._takes_floats = bool(settings.get("float_pixels"))
+        self._rescales = bool(settings.get("do_rescale", True))
         self._converts_late = _transforms.converts_late(settings.get("transforms", ()))
 
     @classmethod

@@ -15,9 +15,11 @@ import transformers
 from transformers import BaseImageProcessor
 from transformers.image_processing_base import BatchFeature
 
-from ._hf import timm
+from ._errors import Lacking
+from ._hf import legacy, timm
+from ._hf.fallback import fall_back, run_stock
 from ._hf.call import Call, Options, checked_device
-from ._hf.classes import behaviour_of, further_inputs, stock_class
+from ._hf.classes import behaviour_of, further_inputs, is_legacy, known_settings, named_parameters, stock_class
 from ._hf.loading import Loaded, load
 from ._hf.settings import check_arguments
 from ._options import Match
@@ -26,7 +28,7 @@ from ._recipe import Model, Recipe
 from ._stock import TIMM, family_of
 
 _HUB_ARGUMENTS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
-_OPTIONS = ("device", "dtype", "match", "threads")
+_OPTIONS = ("accept_difference", "device", "dtype", "match", "threads")
 _ANY_IMAGE = np.zeros((2, 2, 3), np.uint8)
 _LEAST_WORK = {"do_resize": False, "do_normalize": False, "input_data_format": "channels_last"}
 _NO_HOOK = (
@@ -55,6 +57,7 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
         match: "pillow13", "pillow12" or "torchvision". None is the installed Pillow, with a warning if the stock
             processor is torchvision's.
         threads: for the CPU. 0 is all the process's CPUs.
+        accept_difference: lets it differ from the stock processor where that one's bits depend on the machine.
     """
 
     # A slot is not among the attributes, which are compared, copied and saved.
@@ -81,14 +84,16 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
         dtype: Any = None,
         match: Match | None = None,
         threads: int = 0,
+        accept_difference: bool = False,
     ) -> None:
         loaded = self._loaded
         del self._loaded
+        own_settings = loaded.token_settings | ({"accept_difference": True} if accept_difference else {})
         self.__dict__.update(
             copy.deepcopy(vars(loaded.stock)),
             # This is a stock setting, so a call can override it.
             device=_device_of(loaded.stock) if device is None else checked_device(device),
-            _options=Options.checked(dtype, match or loaded.match, threads, loaded.token_settings),
+            _options=Options.checked(dtype, match or loaded.match, threads, own_settings),
         )
 
     @classmethod
@@ -125,15 +130,25 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
         """Takes the stock processor's arguments. One that cannot be honoured is an error.
 
         Annotations, label maps and OCR are left to the stock class, which makes a call with them as slow as its own.
+        So is a call whose pixels tilefeed has no way to make, with a `FallbackWarning`.
         """
         if self._family == TIMM:
             return timm.preprocess(self, images, *further, **kwargs)
+        if is_legacy(self._family):
+            further, kwargs = (), dict(zip(named_parameters(self._family), further, strict=False)) | kwargs
+        try:
+            return self._run(images, further, dict(kwargs))
+        except Lacking as cause:
+            device = checked_device(kwargs.get("device", self.device))
+            return fall_back(cause, self, images, further, kwargs, device)
+
+    def _run(self, images: Any, further: tuple[Any, ...], kwargs: dict[str, Any]) -> BatchFeature:
         behaviour, names = behaviour_of(self._family), further_inputs(self._family)
         named = _take(kwargs, names)
         given = [name for name, value in (*zip_longest(names, further), *named.items()) if value is not None]
         for name in behaviour.refused_arguments:
             if name in given or kwargs.get(name) is not None:
-                raise ValueError(f"{name} changes the pixels in a way that tilefeed cannot; use the stock processor")
+                raise Lacking(f"{name} changes the pixels in a way that tilefeed cannot")
         call = getattr(self, "_latest_call", None)
         if call is None or not call.serves(self, kwargs):
             call = self._latest_call = Call(self, kwargs, self._merged_settings(kwargs))
@@ -141,33 +156,30 @@ class ImageProcessor(BaseImageProcessor):  # type: ignore[misc]
         structured = [] if images is None and needs_stock else self._prepare_images_structure(images)
         if not any(map(_has_pixels, structured)):
             # With no pixels to make, some classes raise and others give empty lists.
-            return self._run_stock(images, further, named | kwargs)
+            return run_stock(self, images, further, named | kwargs)
         if behaviour.counts_samples and isinstance(images, (list, tuple)) and isinstance(images[0], (list, tuple)):
             structured = [self._prepare_images_structure(sample) for sample in images if sample]
         ours = call.run(self, structured)
         if not needs_stock:
             if call.text_names:
-                texts = self._run_stock([_ANY_IMAGE], further, named | _LEAST_WORK)
+                texts = run_stock(self, [_ANY_IMAGE], further, named | _LEAST_WORK)
                 ours.update({name: texts[name] for name in call.text_names})
             return ours["pixel_values"] if behaviour.returns_bare_pixels else ours
-        outputs = self._run_stock(images, further, named | kwargs)
+        outputs = run_stock(self, images, further, named | kwargs)
         outputs.update({name: ours[name] for name in call.pixel_names if name in ours})
         return outputs
-
-    def _run_stock(self, images: Any, further: tuple[Any, ...], arguments: dict[str, Any]) -> BatchFeature:
-        stock = object.__new__(stock_class(self._family))
-        vars(stock).update(vars(self), device=None)
-        return stock.preprocess(images, *further, **arguments | {"device": None})
 
     def _merged_settings(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Lets the stock class merge the arguments with its attributes and check them, in a call that the hook ends."""
         check_arguments(self._family, arguments)
+        if is_legacy(self._family):
+            return legacy.merged_settings(self, arguments)
         if not hasattr(super(), "_preprocess_image_like_inputs"):
             raise RuntimeError(_NO_HOOK)
         try:
             super().preprocess([_ANY_IMAGE], **arguments)
         except _Merged as merged:
-            known = self.valid_kwargs.__annotations__
+            known = known_settings(self._family)
             return {name: value for name, value in merged.settings.items() if name in known}
         raise RuntimeError(_NO_HOOK)
 
@@ -213,7 +225,7 @@ def _take(arguments: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
 @functools.cache
 def _stand_in(base: Any, family: str) -> type[ImageProcessor]:
     members = {"_base": base, "_family": family, "__module__": base.__module__, "__doc__": base.__doc__}
-    return type(base.__name__, (base, stock_class(family)), members)
+    return type(base.__name__, (base, stock_class(family)), members | (legacy.members(family) if is_legacy(family) else {}))
 
 
 def _blank(base: Any, family: str) -> ImageProcessor:

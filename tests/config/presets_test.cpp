@@ -13,7 +13,7 @@ void expect_tensor_cores(const Recipe& recipe) {
     for (const detail::ChainLaunch& chain :
          detail::make_tables(*plan.workload().work[0].program, 3, kH100Bytes).chains) {
       // A fill has no pass, and nothing to multiply.
-      EXPECT_TRUE(chain.in_bricks || chain.pass_count == 0) << size.width << "x" << size.height;
+      EXPECT_TRUE(chain.kernel != detail::Kernel::plain || chain.pass_count == 0) << size.width << "x" << size.height;
     }
   }
 }

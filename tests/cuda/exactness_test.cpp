@@ -14,10 +14,10 @@ unsigned seed_count() {
   return text != nullptr ? std::stoul(text) : 40;
 }
 
-void check_random_batches(const detail::Gpu& gpu, unsigned first_seed, unsigned seeds) {
+void check_random_batches(const detail::Gpu& gpu, unsigned first_seed, unsigned seeds, bool with_floats = false) {
   detail::CudaEngine engine(gpu);
   for (unsigned seed = first_seed; seed < first_seed + seeds; ++seed) {
-    const auto [plan, images] = random_batch(seed);
+    const auto [plan, images] = random_batch(seed, with_floats);
     Random random(seed);
     DeviceImages device(images);
     for (std::size_t i = 0; i < images.size(); ++i) {
@@ -50,6 +50,16 @@ TEST_F(Exactness, RandomBatchesOnThePlainKernel) {
   detail::Gpu gpu = detail::Gpu::open(0);
   gpu.brick_shared_bytes = 0;
   check_random_batches(gpu, 2'000'000, seed_count() / 4);
+}
+
+TEST_F(Exactness, RandomBatchesOfFloats) { check_random_batches(detail::Gpu::open(0), 3'000'000, seed_count(), true); }
+
+TEST_F(Exactness, RandomBatchesOfFloatsWithLittleOrNoSharedMemory) {
+  detail::Gpu gpu = detail::Gpu::open(0);
+  for (const int bytes : {12 << 10, 0}) {
+    gpu.brick_shared_bytes = std::min(gpu.brick_shared_bytes, bytes);
+    check_random_batches(gpu, 4'000'000 + bytes, seed_count() / 4, true);
+  }
 }
 
 TEST_F(Exactness, RandomPagesInEveryLayoutAndDType) {

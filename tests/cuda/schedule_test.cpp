@@ -92,7 +92,7 @@ TEST(Schedule, BricksCoverEachSinkOnceWithTheRightWeightsAndFitSharedMemory) {
     const ImageTables tables = make_tables(program, planes, budget);
     for (std::size_t i = 0; i < tables.chains.size(); ++i) {
       ASSERT_LE(tables.chains[i].shared_bytes, budget);
-      if (tables.chains[i].in_bricks) check_chain(plans.chains[i], tables, tables.chains[i]);
+      if (tables.chains[i].kernel == Kernel::bricks) check_chain(plans.chains[i], tables, tables.chains[i]);
       if (HasFailure()) return;
     }
   }
@@ -123,7 +123,7 @@ TEST(Schedule, EverydayBatchesTakeThreeTensorCoreLaunchesAtMost) {
     int launches = 0;
     schedule_launches(pages, [&](const Launch& launch, LaunchShape shape) {
       ++launches;
-      EXPECT_TRUE(shape.in_bricks);
+      EXPECT_EQ(shape.kernel, Kernel::bricks);
       EXPECT_EQ(launch.job_count, 16);
       EXPECT_EQ(launch.job_of(launch.first_block[7] - 1), 6);
       EXPECT_EQ(launch.job_of(launch.first_block[15]), 15);

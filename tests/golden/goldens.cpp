@@ -11,6 +11,8 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "plan/recipe_data.hpp"
+
 namespace tilefeed::test {
 namespace {
 
@@ -172,7 +174,7 @@ SideValues side_values(const Plan& plan, const SideValues& expected) {
 
 std::string describe(const SideOutput& output) {
   constexpr std::size_t kMaxListed = 64;
-  const char* type = output.type == SideType::i64 ? "int64" : output.type == SideType::i32 ? "int32" : "bool";
+  const char* type = detail::name_of(output.type);
   json values = json::array();
   if (output.values.size() * output.repeat <= kMaxListed) {
     for (const std::int64_t value : output.values) values.insert(values.end(), output.repeat, value);

@@ -120,7 +120,7 @@ def digest_rows(model: Json, match: str) -> Iterator[Json]:
         else:
             reference = Reference(model, case["variant"], "torchvision" if match == "torchvision" else "pil")
             output, tokens = reference.run(images, case["samples"])
-        names = [key for key in output if key.startswith("pixel_values") or key.endswith("pixel_values")]
+        names = [key for key in output if "pixel_values" in key or key in ("flattened_patches", "original_images")]
         digests = {key: tensor_digest(output.pop(key), case["dtype"]) for key in names}
         shape, sha256 = digests.pop(names[0])
         yield {

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 from unittest import mock
 
+import torch
 import transformers
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
@@ -35,7 +36,9 @@ class Reference:
         settings = config.get("image_processor", config) | self.overrides
         name = settings.get("image_processor_type") or settings["feature_extractor_type"]
         name = name.replace("FeatureExtractor", "ImageProcessor").removesuffix("Fast")
-        self.image_processor = getattr(transformers, name + ("Pil" if backend == "pil" else ""))(**settings)
+        kind = getattr(transformers, name)
+        self.image_processor = (getattr(transformers, f"{name}Pil", kind) if backend == "pil" else kind)(**settings)
+        torch.set_num_threads(settings.get("torch_threads", 2))
         if self.prompt:
             whole = getattr(transformers, config["processor_class"])
             parts = (config if "image_processor" in config else {}) | self.overrides

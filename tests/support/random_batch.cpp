@@ -77,10 +77,10 @@ void resize_floats_randomly(Canvas& canvas, Random& random) {
   if (kind == 0) {
     detail::resize_at_once(canvas, target, detail::Arithmetic::scipy_zoom);
   } else if (kind < 6) {
-    detail::resize_floats(canvas, target, {.filter = static_cast<Filter>(between(random, 0, 3))});
+    detail::resize_as_torch(canvas, target, {.filter = static_cast<Filter>(between(random, 0, 3))});
   } else {
     const auto filter = static_cast<Filter>(between(random, 2, 3));
-    detail::resize_floats(canvas, target, {filter, false, kind == 6, between(random, 0, 1) == 0});
+    detail::resize_as_torch(canvas, target, {filter, false, kind == 6, between(random, 0, 1) == 0});
   }
 }
 
@@ -165,20 +165,26 @@ detail::Values random_values(DType dtype, Random& random) {
 }
 
 /// Sets the work's program and its bytes.
-void add_random_program(detail::Work& work, Size source, bool with_floats, Random& random) {
-  auto program = std::make_shared<detail::ImageProgram>();
+void add_random_program(detail::Work& work, Size source, bool with_floats, bool has_float_source, Random& random) {
+  auto program = std::make_shared<detail::ImageProgram>(detail::ImageProgram{.has_float_source = has_float_source});
   std::int64_t elements = 0;
   for (int canvas = 0, canvases = between(random, 1, 3); canvas < canvases; ++canvas) {
     const int parent = between(random, -1, canvas - 1);
     const std::optional<int> from = parent < 0 ? detail::kSource : parent;
     const Size size = from ? program->canvases[parent].size : source;
-    const bool reads_floats = from && program->canvases[parent].floats;
+    const bool reads_floats = from ? program->canvases[parent].floats.has_value() : has_float_source;
     program->canvases.push_back(reads_floats || (with_floats && between(random, 0, 3) > 0)
                                     ? random_float_canvas(from, size, reads_floats, work.values->dtype, random)
                                     : random_canvas(from, size, random));
     if (canvas + 1 == canvases || between(random, 0, 5) > 0) {
       elements += place_randomly(*program, canvas, elements, random);
     }
+  }
+  Canvas& first = program->canvases.front();
+  const bool is_whole = Size{first.region.width, first.region.height} == source;
+  if (first.floats && first.floats->after && is_whole && !has_float_source && between(random, 0, 2) == 0) {
+    first.floats->before = detail::kUnchanged;
+    first.floats->standardizes = static_cast<detail::SumOrder>(between(random, 0, 1));
   }
   program->key = detail::key_of(*program);
   work.program = std::move(program);
@@ -192,10 +198,11 @@ Batch random_batch(unsigned seed, bool with_floats) {
   const auto dtype = static_cast<DType>(between(random, 0, 3));
   detail::PlanData plan{.recipe = Recipe::smolvlm(), .workload = {.dtype = dtype}};
   detail::Workload& workload = plan.workload;
+  workload.has_float_sources = with_floats && between(random, 0, 3) == 0;
   std::vector<Image> images;
   for (int count = between(random, 1, 3); count > 0; --count) {
     workload.sources.push_back({random_side(random), random_side(random)});
-    images.push_back(random_image(workload.sources.back(), random));
+    images.push_back((workload.has_float_sources ? random_float_image : random_image)(workload.sources.back(), random));
     plan.images.push_back({.source = workload.sources.back()});
   }
   std::size_t bytes = 0;
@@ -207,7 +214,7 @@ Batch random_batch(unsigned seed, bool with_floats) {
       // As with a clip's frames, a source may be dropped, or be run twice with one program.
       const int runs = source == 0 ? 1 : std::array{0, 1, 1, 1, 1, 2}[between(random, 0, 5)];
       detail::Work work{.source = source, .values = values, .buffer = buffer};
-      add_random_program(work, workload.sources[source], with_floats, random);
+      add_random_program(work, workload.sources[source], with_floats, workload.has_float_sources, random);
       for (int run = 0; run < runs; ++run) {
         work.offset_bytes = std::exchange(tensor.bytes, tensor.bytes + work.bytes);
         workload.work.push_back(work);

@@ -1,6 +1,7 @@
 #include "support/support.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace tilefeed::test {
 
@@ -13,7 +14,7 @@ ImageView Image::view() const {
 }
 
 Image noise_image(Size size, unsigned seed, PixelFormat format, int row_padding, int offset) {
-  const bool planar = format == PixelFormat::planar_rgb;
+  const bool planar = detail::is_planar(format);
   const int pixel = detail::pixel_bytes(format);
   const std::int64_t stride = std::int64_t{size.width} * pixel + row_padding;
   const std::int64_t plane = planar ? stride * size.height + row_padding : 0;
@@ -30,6 +31,17 @@ Image random_image(Size size, Random& random) {
   const int padding = between(random, 0, 1) * between(random, 0, 37);
   const int offset = between(random, 0, 1) * between(random, 0, 17);
   return noise_image(size, random(), format, padding, offset);
+}
+
+Image random_float_image(Size size, Random& random) {
+  const auto format = static_cast<PixelFormat>(static_cast<int>(PixelFormat::gray_f32) + between(random, 0, 2));
+  Image image = noise_image(size, 0, format, 4 * between(random, 0, 1) * between(random, 0, 9),
+                            std::array{0, 0, 4, 1}[between(random, 0, 3)]);
+  for (std::size_t at = image.offset; at < image.bytes.size(); at += sizeof(float)) {
+    const float value = static_cast<float>(between(random, -999, 99'999)) / 777;
+    std::memcpy(&image.bytes[at], &value, sizeof value);
+  }
+  return image;
 }
 
 std::vector<ImageView> views_of(const std::vector<Image>& images) {

@@ -33,6 +33,9 @@ Image noise_image(Size size, unsigned seed, PixelFormat format = PixelFormat::rg
 /// Noise in a random format, stride and alignment.
 Image random_image(Size size, Random& random);
 
+/// The same in a format of floats.
+Image random_float_image(Size size, Random& random);
+
 std::vector<ImageView> views_of(const std::vector<Image>& images);
 std::vector<Size> sizes_of(const std::vector<Image>& images);
 
@@ -43,7 +46,8 @@ struct Batch {
 
 /// A small ragged batch that uses what a Plan can say, whether or not a family does: every filter, crops, regions,
 /// child canvases, fills, copies, element orders, two tensors, and sources with no work or repeated work, in a random
-/// dtype and normalisation. `with_floats` makes most of its canvases compute in floats.
+/// dtype and normalisation. `with_floats` makes most of its canvases compute in floats, and some batches' images
+/// hold floats.
 Batch random_batch(unsigned seed, bool with_floats = false);
 
 Bytes reference_output(const Plan& plan, const std::vector<Image>& images);

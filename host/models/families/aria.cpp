@@ -41,7 +41,7 @@ struct AriaGeometry {
     result.cols = ceil_div(all.width, side);
     result.rows = ceil_div(all.height, side);
     if (std::int64_t{result.cols} * result.rows > kMaxSeparateTiles) {
-      refuse("{} by {} pieces are more than {}", result.cols, result.rows, kMaxSeparateTiles);
+      lack("{} by {} pieces are more than {}", result.cols, result.rows, kMaxSeparateTiles);
     }
     for (int y = 0; y < all.height; y += side) {
       for (int x = 0; x < all.width; x += side) {

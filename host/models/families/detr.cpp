@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "models/float_steps.hpp"
 #include "models/pixel_mask.hpp"
 #include "models/resize_step.hpp"
 #include "models/spec.hpp"
@@ -39,9 +40,10 @@ struct Resize {
   EdgeRule rule = with_edges;
   int longest_edge = 0;  ///< For a `size` that has none.
   int multiple = 1;      ///< Each side goes up to a multiple of this.
+  std::optional<TorchStep> step{};  ///< It replaces the base class's resize.
 };
 
-MaskedView read_view(const Config& config, Resize resize) {
+MaskedView read_view(const Config& config, const Resize& resize) {
   if (!config.flag("do_resize")) {
     return [](Size source, Match) { return one_tile(whole(kSource, source)); };
   }
@@ -53,11 +55,11 @@ MaskedView read_view(const Config& config, Resize resize) {
     const Size fitted =
         size.shortest_edge != 0 ? resize.rule(source, size.shortest_edge, longest) : step.target(source);
     const Size target{round_up(fitted.width, resize.multiple), round_up(fitted.height, resize.multiple)};
-    return one_tile(resized_source(source, target, filter, match));
+    return one_tile(resize.step ? resize.step->of(source, target) : resized_source(source, target, filter, match));
   };
 }
 
-RecipeData read_detector(const Config& config, Resize resize, int patch = 0) {
+RecipeData read_detector(const Config& config, const Resize& resize, int patch = 0) {
   if (config.is_set("format") && config.text("format") != "coco_detection" &&
       config.text("format") != "coco_panoptic") {
     config.reject("format", "it must be coco_detection or coco_panoptic");
@@ -78,6 +80,14 @@ RecipeData read_detr(Config& config) { return read_detector(config, read_legacy_
 RecipeData read_yolos(Config& config) {
   const Resize resize = read_legacy_keys(config, with_yolos_edges);
   return read_detector(config, resize, read_tower_patch(config));
+}
+
+RecipeData read_rf_detr(Config& config) {
+  Resize resize = read_legacy_keys(config, with_edges);
+  resize.step.emplace(config, read_torch_resize(config, Antialias::off), read_rescaled_floats(config));
+  RecipeData recipe = read_detector(config, resize);
+  recipe.tensors.front().own_values = unfolded_values;
+  return recipe;
 }
 
 RecipeData read_rt_detr(Config& config) { return read_detector(config, {}); }
@@ -124,8 +134,14 @@ ModelSpec mask_former(std::string_view name, ModelType type) {
 std::vector<ModelSpec> detr_specs() {
   ModelSpec detr = detector("Detr", {{"detr"}, {"omdet-turbo"}, {"table-transformer"}});
   detr.presets = {{"detr", "DETR ResNet-50"}};
+  ModelSpec rf_detr = detector("RfDetr", {{"rf_detr"}}, read_rf_detr,
+                               "One resize of floats within two edges, without antialiasing, padded to the batch's size");
+  rf_detr.only_torchvision = true;
+  rf_detr.stock = {.outputs = {{.name = "pixel_mask", .form = Form::masks, .is_always_stacked = true}, {"pixel_values"}},
+                   .pads = Pads::always};
   return {
       detr,
+      rf_detr,
       detector("ConditionalDetr", {{"conditional_detr"}}),
       detector("DeformableDetr", {{"deformable_detr"}, {"lw_detr"}}),
       detector("GroundingDino", {{"grounding-dino"}, {"mm-grounding-dino"}}),

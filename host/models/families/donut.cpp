@@ -31,7 +31,7 @@ void reduce_to_thumbnail(Canvas& canvas, const PageSettings& settings, Filter fi
   resize(canvas, thumbnail_size(from, settings.page), filter, match);
   const Size to = canvas.size;
   if (settings.has_reducing_gap && (from.width >= 4 * to.width || from.height >= 4 * to.height)) {
-    refuse("do_thumbnail would reduce it from {}x{} to {}x{}; only a factor below 4 is supported", from.width,
+    lack("do_thumbnail would reduce it from {}x{} to {}x{}; only a factor below 4 is supported", from.width,
            from.height, to.width, to.height);
   }
 }
@@ -65,7 +65,7 @@ Geometry geometry_of(const PageSettings& settings, Size source, Match match) {
   const Size page = settings.page;
   const bool lies_across = std::int64_t{page.width - page.height} * (source.width - source.height) < 0;
   if (settings.turns && lies_across && !settings.can_turn) {
-    refuse("do_align_long_axis would turn it, for which torchvision's class swaps its channels with its rows");
+    lack("do_align_long_axis would turn it, for which torchvision's class swaps its channels with its rows");
   }
   Canvas canvas = settings.turns && lies_across ? turned_source(source) : whole(kSource, source);
   if (settings.resize_filter) {
@@ -115,7 +115,7 @@ RecipeData read_donut(Config& config) {
 
 RecipeData read_nougat(Config& config) {
   if (config.flag("do_crop_margin")) {
-    config.reject("do_crop_margin", "a plan sees no pixels, so crop the margins first and set it to false");
+    config.lack("do_crop_margin", "a plan sees no pixels, so crop the margins first and set it to false");
   }
   PageSettings settings = read_page(config);
   settings.can_turn = config.match() != Match::torchvision;

@@ -34,7 +34,7 @@ RecipeData read(Config& config) {
                     .offset = config.flag("rescale_offset") && rescales ? 1.0F : 0.0F};
   if (includes_top) {
     if (values.is_torchvision && !rescales && !values.normalizes) {
-      config.reject("include_top", "torchvision cannot divide bytes, so it needs do_rescale or do_normalize");
+      config.lack("include_top", "torchvision cannot divide bytes, so it needs do_rescale or do_normalize");
     }
     const std::array<double, 3> deviation = config.channels("image_std");
     for (std::size_t c = 0; c < 3; ++c) {

@@ -14,10 +14,10 @@ Size reduced_to_fit(Size source, Size box) {
 }
 
 int read_fill(const Config& config) {
-  if (config.text("padding_mode") != "constant") config.reject("padding_mode", "only \"constant\" is supported");
+  if (config.text("padding_mode") != "constant") config.lack("padding_mode", "only \"constant\" is supported");
   const double value = config.number("padding_value");
   if (value != std::clamp(std::trunc(value), 0.0, 255.0))
-    config.reject("padding_value", "it must be a whole number from 0 to 255");
+    config.lack("padding_value", "it must be a whole number from 0 to 255");
   return static_cast<int>(value);
 }
 

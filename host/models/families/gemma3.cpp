@@ -25,7 +25,7 @@ struct PanAndScan {
     const int length = ceil_div(long_side, count);
     if (std::min(length, short_side) < min_crop_size) return {};
     if ((count - 1) * length >= long_side)
-      refuse("the last of its {} crops of {} pixels would be empty", count, length);
+      lack("the last of its {} crops of {} pixels would be empty", count, length);
 
     std::vector<Rect> windows;
     for (int first = 0; first < long_side; first += length) {
@@ -63,7 +63,7 @@ RecipeData read(Config& config) {
   const ResizeStep step(config, BareSize::square);
   std::optional<PanAndScan> pan_and_scan;
   if (config.flag("do_pan_and_scan")) {
-    if (!step.is_fixed()) config.reject("do_pan_and_scan", "it needs do_resize, and a size with a height and a width");
+    if (!step.is_fixed()) config.lack("do_pan_and_scan", "it needs do_resize, and a size with a height and a width");
     pan_and_scan = PanAndScan{config.integer("pan_and_scan_min_crop_size"),
                               config.integer("pan_and_scan_max_num_crops", 1, kMaxCrops),
                               config.number("pan_and_scan_min_ratio_to_activate")};

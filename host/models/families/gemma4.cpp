@@ -58,7 +58,7 @@ RecipeData read(Config& config) {
   const auto geometry = [=, filter = resizes ? config.filter() : Filter{}](Size source, Match match) {
     const Size size = resizes ? fit_tokens(source, block, tokens) : source;
     if (size.width % patch != 0 || size.height % patch != 0) {
-      refuse("with do_resize off, each side must be a multiple of {}", patch);
+      lack("with do_resize off, each side must be a multiple of {}", patch);
     }
     Canvas canvas = resized_source(source, size, filter, match);
     if (match == Match::torchvision && filter == Filter::nearest) {

@@ -12,7 +12,7 @@ std::optional<ClosestGrid> read_tiling(const Config& config) {
   const int most = config.integer("max_patches", 1, kMaxGridTiles);
   if (most == 1 && config.flag("do_resize")) return std::nullopt;
   if (most == 1)
-    config.reject("do_resize", "with crop_to_patches on and max_patches 1, transformers' back ends disagree");
+    config.lack("do_resize", "with crop_to_patches on and max_patches 1, transformers' back ends disagree");
   return ClosestGrid(config.extent("size"), config.filter(), config.integer("min_patches", 0, most), most, most);
 }
 

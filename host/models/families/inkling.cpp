@@ -54,11 +54,11 @@ Rescale read_rescale(const Config& config) {
 }
 
 RecipeData read_inkling(Config& config) {
-  if (config.is_set("do_resize") && !config.flag("do_resize")) config.reject("do_resize", "this class needs it");
+  if (config.is_set("do_resize") && !config.flag("do_resize")) config.lack("do_resize", "this class needs it");
   const SizeDict size = config.size("size", BareSize::shortest_edge);
   const int side = size.width;
   if (side == 0 || side != size.height || side > kMaxPatch) {
-    config.reject("size", fmt::format("it must give an equal height and width, of {} at most", kMaxPatch));
+    config.lack("size", fmt::format("it must give an equal height and width, of {} at most", kMaxPatch));
   }
   // A width that is whole tiles still gets one more column.
   const auto geometry = [side, rescale = read_rescale(config)](Size source, Match match) {

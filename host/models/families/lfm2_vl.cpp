@@ -46,7 +46,7 @@ struct Lfm2Geometry {
     }
     const Size grid = tiling->grid(source);
     if (tiling->has_rival(source, grid)) {
-      refuse(
+      lack(
           "two grids of {} tiles are equally close to its shape, and the class picks by the order of a Python set; "
           "change min_tiles or max_tiles",
           grid.width * grid.height);

@@ -83,11 +83,11 @@ std::int64_t read_patches_per_token(Config& config) {
 }
 
 RecipeData read(Config& config) {
-  if (!config.flag("do_resize")) config.reject("do_resize", "this class needs it");
+  if (!config.flag("do_resize")) config.lack("do_resize", "this class needs it");
   const bool normalizes = config.flag("do_normalize");
-  if (normalizes && !config.flag("do_rescale")) config.reject("do_normalize", "this class needs do_rescale with it");
+  if (normalizes && !config.flag("do_rescale")) config.lack("do_normalize", "this class needs do_rescale with it");
   const Size tile = config.extent("size");
-  if (tile.width != tile.height) config.reject("size", "it must be a square");
+  if (tile.width != tile.height) config.lack("size", "it must be a square");
   config.adopt("patch_size", "processor.patch_size");
   const int patch = config.integer("patch_size", 1, kMaxPatch);
   const Tiling tiling{

@@ -130,7 +130,7 @@ RecipeData read_onevision(Config& config) {
     if (!border_error.empty()) refuse("{}", border_error);
     Geometry result = grid.tile_of(squared(kSource, source, border), match);
     if (result.tile != grid.thumbnail(source, match).tile) {
-      refuse("it shares its sample with other images, and so needs do_resize or do_center_crop");
+      lack("it shares its sample with other images, and so needs do_resize or do_center_crop");
     }
     if (tile_tokens != 0) result.tokens = tile_tokens + 1 - dropped;
     return result;

@@ -72,7 +72,7 @@ std::vector<SideOutput> side_outputs(const PlanData& plan) {
 }
 
 RecipeData read(Config& config, bool enlarges_small_images) {
-  if (!config.flag("do_resize")) config.reject("do_resize", "only a resize aligns the slices with the patches");
+  if (!config.flag("do_resize")) config.lack("do_resize", "only a resize aligns the slices with the patches");
   const int patch = config.integer("patch_size", 1, kMaxPatch);
   const MiniCpmGeometry geometry{
       .most_slices = config.flag("slice_mode") ? config.integer("max_slice_nums", 0, kMaxGridTiles) : 0,
@@ -89,7 +89,7 @@ RecipeData read(Config& config, bool enlarges_small_images) {
 
 RecipeData read_ocr(Config& config) {
   const std::string upsize = config.text("small_image_upsize");
-  if (upsize == "adaptive") config.reject("small_image_upsize", "the sizes would then depend on the pixels");
+  if (upsize == "adaptive") config.lack("small_image_upsize", "the sizes would then depend on the pixels");
   return read(config, upsize == "always");
 }
 

@@ -1,6 +1,4 @@
 // DPT, Depth Anything, GLPN, TextNet and their kin: one resize, to sides that are multiples of the model's stride.
-#include <cmath>
-
 #include "models/one_view.hpp"
 #include "models/spec.hpp"
 
@@ -12,13 +10,7 @@ OneView dpt_resize(const Config& config) {
   const Size size = config.extent("size");
   const bool keeps_shape = config.flag("keep_aspect_ratio");
   const int multiple = config.integer("ensure_multiple_of");
-  const auto target = [=](Size source) {
-    double across = static_cast<double>(size.width) / source.width;
-    double down = static_cast<double>(size.height) / source.height;
-    if (keeps_shape) across = down = std::abs(1 - across) < std::abs(1 - down) ? across : down;
-    const auto nearest = [multiple](double side) { return std::nearbyint(side / multiple) * multiple; };
-    return truncated(nearest(across * source.width), nearest(down * source.height));
-  };
+  const auto target = [=](Size source) { return nearest_multiples(source, size, keeps_shape, multiple); };
   // A side halfway between two multiples goes either way, by the rounding of its scale.
   const auto is_tie = [multiple](int side) { return 2 * (side % multiple) == multiple; };
   return {config, target, !keeps_shape && !is_tie(size.width) && !is_tie(size.height)};

@@ -75,10 +75,10 @@ RecipeData read_pi0(Config& config) {
 RecipeData read_tvp(Config& config) {
   if (config.flag("do_pad")) {
     if (!config.is_set("pad_size")) config.reject("pad_size", "it must give a height and a width");
-    if (config.number("constant_values") != 0) config.reject("constant_values", "only padding with 0 is supported");
+    if (config.number("constant_values") != 0) config.lack("constant_values", "only padding with 0 is supported");
     // The torchvision version pads with a constant in every mode.
     if (config.match() != Match::torchvision && config.text("pad_mode") != "constant") {
-      config.reject("pad_mode", "only constant padding is supported");
+      config.lack("pad_mode", "only constant padding is supported");
     }
   }
   RecipeData recipe = read_long_edge(config, BareSize::shortest_edge, with_truncated_side);

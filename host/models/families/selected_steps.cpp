@@ -45,7 +45,7 @@ RecipeData read_mobilevit(Config& config) {
 }
 
 RecipeData read_superpoint(Config& config) {
-  if (config.flag("do_grayscale")) config.reject("do_grayscale", "tilefeed does not mix channels, so it must be off");
+  if (config.flag("do_grayscale")) config.lack("do_grayscale", "tilefeed does not mix channels, so it must be off");
   switch_off(config, "do_normalize");
   return OneView(config, BareSize::shortest_edge).recipe(0);
 }

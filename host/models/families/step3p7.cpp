@@ -53,7 +53,7 @@ Windows windows_of(const StepSettings& settings, Size source) {
   const int cols = ceil_div(covered.width, side);
   const int rows = ceil_div(covered.height, side);
   if (std::int64_t{cols} * rows > kMaxSeparateTiles)
-    refuse("{} by {} windows are more than {}", cols, rows, kMaxSeparateTiles);
+    lack("{} by {} windows are more than {}", cols, rows, kMaxSeparateTiles);
   return {canvas, size, side, covered, cols, rows};
 }
 

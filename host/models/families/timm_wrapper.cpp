@@ -78,7 +78,7 @@ std::vector<ModelSpec> timm_wrapper_specs() {
            .summary = "timm's resize and centre crop, from `pretrained_cfg`",
            .defaults = {},
            .read = read_timm,
-           .is_pipeline = true}};
+           .normalizes_itself = true, .float_images = {false, false}}};
 }
 
 }  // namespace tilefeed::detail

@@ -12,8 +12,8 @@ import pytest
 
 import tilefeed
 from hf import families
-from hf.families import Settings
-from tilefeed._stock import only_torchvision
+from hf.families import ABSENT, Settings
+from tilefeed._stock import only_torchvision, spec_of
 
 Image = pytest.importorskip("PIL.Image")
 torch = pytest.importorskip("torch")
@@ -44,7 +44,9 @@ def reference_class(family: str) -> Any:
     if only_torchvision(family):
         need_torchvision()
         return transformers_class(f"{family}ImageProcessor")
-    return transformers_class(f"{family}ImageProcessorPil")
+    if family in ("Kosmos2_5", "Pix2Struct", "ZoeDepth"):  # Their Pillow classes resize with torch.
+        need_torchvision()
+    return transformers_class(f"{family}ImageProcessor{'' if spec_of(family).is_legacy else 'Pil'}")
 
 
 def random_settings(family: str, rng: Random) -> Settings:
@@ -57,7 +59,8 @@ def random_settings(family: str, rng: Random) -> Settings:
         settings["rescale_factor"] = rng.choice([1 / 255, 1 / 127.5])
     if rng.random() < 0.3:
         settings |= {"do_rescale": rng.random() < 0.3, "do_normalize": rng.random() < 0.3}
-    return settings | GEOMETRY[family](rng)
+    settings |= GEOMETRY[family](rng)
+    return {name: value for name, value in settings.items() if value is not ABSENT}
 
 
 def stock_and_ours(family: str, settings: Settings, **options: Any) -> tuple[Any, Any]:

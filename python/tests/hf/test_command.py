@@ -1,5 +1,6 @@
 """The command gives every class's bits, from the config that transformers saves."""
 
+import json
 import subprocess
 from pathlib import Path
 from random import Random
@@ -7,7 +8,7 @@ from random import Random
 import pytest
 
 import tilefeed
-from hf.cases import GEOMETRY, picture, random_settings, reference_class
+from hf.cases import GEOMETRY, picture, random_settings, reference_class, torch
 
 load_file = pytest.importorskip("safetensors.numpy").load_file
 COMMAND = Path(tilefeed.__file__).parent / "bin" / "tilefeed"
@@ -23,6 +24,8 @@ def save_model(family, image, folder):
         try:
             reference_class(family)(**settings).save_pretrained(folder)
             ours = tilefeed.ImageProcessor(reference_class(family).from_pretrained(folder), match="pillow13")
+            config = folder / "preprocessor_config.json"
+            config.write_text(json.dumps(json.loads(config.read_text()) | {"torch_threads": torch.get_num_threads()}))
             return tilefeed.preprocess(image, ours.recipe, padded=True).tensors
         except ValueError:
             continue

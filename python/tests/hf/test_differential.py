@@ -3,8 +3,10 @@
 import contextlib
 import copy
 import os
+import warnings
 from random import Random
 
+import numpy as np
 import pytest
 
 import tilefeed
@@ -21,10 +23,19 @@ from hf.cases import (
     transformers_class,
 )
 from tilefeed._hf.classes import behaviour_of
+from tilefeed._stock import spec_of
 
 CASES = int(os.environ.get("TILEFEED_TEST_CASES", "30"))
 # What transformers, Pillow, NumPy and torch raise for a size or a batch that they cannot handle.
 STOCK_ERRORS = (ValueError, RuntimeError, ZeroDivisionError, TypeError, LookupError, AttributeError, NameError)
+
+# test_machines.py has the settings that these leave out.
+REPRODUCIBLE_WITH_TORCHVISION = {
+    "Kosmos2_5": {"do_normalize": False},
+    "Owlv2": {"size": {"height": 160, "width": 50}, "do_rescale": True},
+    "Pix2Struct": {"do_normalize": False},
+    "ZoeDepth": {"do_rescale": True},
+}
 
 pytestmark = [
     pytest.mark.parametrize("family", GEOMETRY),
@@ -43,7 +54,7 @@ def by_name(outputs):
 
 
 def compare(stock, ours, images, where, **arguments):
-    """Says whether there was an output. What the stock processor refuses, ours must refuse too."""
+    """Says whether tilefeed itself made an output. What the stock processor refuses, ours must refuse too."""
     try:
         # The copy has no negative strides, which torchvision's classes refuse and tilefeed takes.
         expected = stock(copy.deepcopy(images), **copy.deepcopy(arguments))
@@ -51,8 +62,10 @@ def compare(stock, ours, images, where, **arguments):
         with pytest.raises((ValueError, type(error))):
             ours(images, **arguments)
         return False
-    assert_same(ours(images, **arguments), expected, where)
-    return True
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", tilefeed.FallbackWarning)
+        assert_same(ours(images, **arguments), expected, where)
+    return not any(each.category is tilefeed.FallbackWarning for each in caught)
 
 
 def test_settings_of_the_model(family):
@@ -95,7 +108,7 @@ def test_gray_without_conversion_is_equal_or_refused(family, seed):
     try:
         stock, ours = stock_and_ours(family, settings)
         expected, actual = stock(image), ours(image)
-    except STOCK_ERRORS:
+    except (*STOCK_ERRORS, tilefeed.FallbackWarning):
         return  # test_inputs.py has the cases that must not be refused.
     assert_same(actual, expected, f"{settings}: ")
 
@@ -107,7 +120,7 @@ def test_defaults_of_the_class_on_a_page(family):
     assert compare(stock, ours, page, "", return_tensors="pt")
     # This recipe has only the defaults in the class's spec, where `ours` has those of transformers.
     settings |= {"do_crop_margin": False} if hasattr(stock, "do_crop_margin") else {}
-    recipe = tilefeed.Recipe(settings | {"image_processor_type": f"{family}ImageProcessor"})
+    recipe = tilefeed.Recipe(settings | {"image_processor_type": f"{family}ImageProcessor", "torch_threads": torch.get_num_threads()})
     assert_same(*(tilefeed.preprocess(page, each, padded=True).tensors for each in (recipe, ours.recipe)))
 
 
@@ -144,21 +157,58 @@ def test_on_a_gpu(family):
         compare(stock, ours, images, f"{settings}: ", return_tensors=rng.choice(["pt", None]))
 
 
+def as_floats(image, rng):
+    pixels = np.asarray(image) + rng.random() * np.float32(0.99)
+    pixels = (pixels / 256).astype(np.float32)
+    return rng.choice([pixels, pixels.transpose(2, 0, 1).copy(), torch.from_numpy(pixels).permute(2, 0, 1), pixels[:, ::2]])
+
+
+@pytest.mark.parametrize("match", ["pillow", "torchvision"])
+def test_images_of_floats(family, match):
+    spec = spec_of(family)
+    if spec.only_torchvision if match == "pillow" else spec.is_legacy:
+        return
+    need_torchvision()
+    compared = 0
+    for seed in range(CASES // 3):
+        rng = Random(f"{family} floats {seed}")
+        settings = random_settings(family, rng) | {"do_rescale": False}
+        images = [as_floats(random_picture(rng), rng) for _ in range(rng.randint(1, 2))]
+        if match == "pillow":
+            compared += compare(*stock_and_ours(family, settings), images, f"{settings}: ", return_tensors="pt")
+            continue
+        settings |= {"resample": rng.choice([0, 1, 2, 2, 3, 3])} | REPRODUCIBLE_WITH_TORCHVISION.get(family, {})
+        stock = transformers_class(f"{family}ImageProcessor")(**copy.deepcopy(settings))
+        ours = tilefeed.ImageProcessor(stock, match="torchvision")
+        with contextlib.suppress(tilefeed.FallbackWarning):
+            compared += compare_pixels(stock, ours, images[0], f"{settings}: ")
+    assert (compared > 0) == (spec.takes_floats_with_pillow if match == "pillow" else spec.takes_floats_with_torchvision)
+
+
+def compare_pixels(stock, ours, image, where):
+    """For torchvision's classes, whose containers are not those of the stand-in."""
+    try:
+        expected = stock(image, return_tensors="pt")
+    except STOCK_ERRORS:
+        return False
+    actual = ours(image, return_tensors="pt")
+    for name in tilefeed.plan(image, ours.recipe).tensors:
+        assert_same(by_name(actual)[name], by_name(expected)[name], where + name)
+    return True
+
+
 def test_matching_torchvision(family):
     need_torchvision()
+    if spec_of(family).is_legacy:
+        with pytest.raises(ValueError, match="only for Pillow"):
+            tilefeed.ImageProcessor(stock_and_ours(family, {})[0], match="torchvision")(picture(9, 9))
+        return
     compared = 0
     for seed in range(CASES // 3):
         rng = Random(f"{family} {seed}")
         settings = random_settings(family, rng) | {"resample": rng.randrange(4), "do_normalize": True}
+        settings |= REPRODUCIBLE_WITH_TORCHVISION.get(family, {})
         stock = transformers_class(f"{family}ImageProcessor")(**copy.deepcopy(settings))
         ours = tilefeed.ImageProcessor(stock, match="torchvision")
-        image = random_picture(rng)
-        try:
-            expected = stock(image, return_tensors="pt")
-        except STOCK_ERRORS:
-            continue
-        actual = ours(image, return_tensors="pt")
-        for name in tilefeed.plan(image, ours.recipe).tensors:
-            assert_same(by_name(actual)[name], by_name(expected)[name], f"{settings}: {name}")
-        compared += 1
+        compared += compare_pixels(stock, ours, random_picture(rng), f"{settings}: ")
     assert compared > 0

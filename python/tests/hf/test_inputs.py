@@ -147,12 +147,6 @@ def test_numpy_cannot_hold_bfloat16():
     assert ours(picture(40, 50)).pixel_values[0].dtype == torch.bfloat16
 
 
-@pytest.mark.parametrize("pixels", [noise(40, 50) / 255, noise(40, 50).astype(np.int64), torch.rand(3, 40, 50)])
-def test_only_bytes_are_taken(pixels):
-    with pytest.raises(TypeError, match="uint8"):
-        stock_and_ours("ViT", {})[1](pixels, do_rescale=False)
-
-
 @pytest.mark.parametrize("image", [picture(40, 50).convert("L"), picture(40, 50).convert("P"), noise(40, 50, 4)])
 def test_other_than_three_channels_need_conversion(image):
     with pytest.raises(ValueError, match="do_convert_rgb"):

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import itertools
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,9 +10,13 @@ import numpy as np
 from transformers.image_processing_base import BatchFeature
 from transformers.image_utils import SizeDict
 
+from .._errors import Lacking
 from .._native import Form
 from .._options import Framework, Match, checked_match, dtype_name, parse_device, resolved_device
-from .._preprocess import preprocess
+from .._preprocess import run
+from .._inputs import Inputs
+from .._target import Target
+from . import machine
 from .._recipe import Recipe
 from .classes import behaviour_of, is_padded
 from .inputs import channels_last, stay_gray, without_margin
@@ -74,13 +77,14 @@ class Call:
     """
 
     def __init__(self, stock: Any, arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-        self._made_from = _snapshot(vars(stock)), _snapshot(arguments)
+        self._made_from = _snapshot(vars(stock)), _snapshot(arguments), machine.torch_threads()
         self._family: str = stock._family
         self._options: Options = stock._options
         self.settings = settings = copy.deepcopy(settings_in_effect(stock, settings))
         self.recipe = self._recipe_with({})
-        applied = self.recipe.settings  # A class may lack either step, whatever the call says.
-        keeps_bytes = behaviour_of(stock._family).keeps_bytes and not (applied["do_rescale"] or applied["do_normalize"])
+        self._applied = applied = self.recipe.settings  # A class may lack a step, whatever the call says.
+        machine.check_libraries(stock._family, applied)
+        keeps_bytes = behaviour_of(stock._family).keeps_bytes and not (applied.get("do_rescale") or applied["do_normalize"])
         own = self.recipe._handle.stock_dtype()
         usual = "uint8" if keeps_bytes else "float32"
         self._dtype = self._options.dtype or (usual if own is None else own.name)
@@ -103,7 +107,18 @@ class Call:
     def _gray_recipe(self) -> Recipe:
         """A list of one mean asks for one channel."""
         mean = self.settings["image_mean"] if self.settings["do_normalize"] else 0
+        if "rescale_factor" not in self._applied:
+            raise Lacking("this class gives one channel for a gray image only by itself; pass do_convert_rgb=True")
         return self._recipe_with({"image_mean": np.ravel(mean)})
+
+    def _recipe_for(self, inputs: Inputs) -> Recipe:
+        if self._family == "Owlv2" and self._options.match != "torchvision":
+            machine.check_blurs(inputs.sizes(), self._applied)
+        if stay_gray(inputs.items, self.settings):
+            return self._gray_recipe
+        if "planar_statistics" in self._applied and machine.sums_by_plane(inputs.items):
+            return self._recipe_with({"planar_statistics": True})
+        return self.recipe
 
     def _read(self, stock: Any, image: Any) -> Any:
         if self.settings.get("do_crop_margin"):
@@ -112,7 +127,7 @@ class Call:
 
     def serves(self, stock: Any, arguments: Mapping[str, Any]) -> bool:
         try:
-            return bool(self._made_from == (vars(stock), arguments))
+            return bool(self._made_from == (vars(stock), arguments, machine.torch_threads()))
         except (ValueError, RuntimeError):  # A setting is an array, whose comparison is not one truth value.
             return False
 
@@ -121,16 +136,15 @@ class Call:
         settings = self.settings
         nested = isinstance(images[0], (list, tuple))
         samples = [[self._read(stock, image) for image in sample] for sample in (images if nested else [images])]
-        batch = preprocess(
-            samples if nested else samples[0],
-            self._gray_recipe if stay_gray(itertools.chain(*samples), settings) else self.recipe,
-            device=self._device,
-            dtype=self._dtype,
-            padded=self._padded,
-            channels="last",
-            threads=self._options.threads,
-            framework=_framework(samples, self._device, self._dtype, settings["return_tensors"]),
-        )
+        inputs = Inputs(samples if nested else samples[0], "last")
+        for_bytes = self._recipe_for(inputs)
+        recipe, dtype = inputs.adapt_floats(for_bytes, always=True), self._dtype
+        if recipe is not for_bytes:
+            machine.check_libraries(self._family, recipe.settings | (self._options.token_settings or {}))
+            dtype = "float32" if dtype == "uint8" else dtype
+        framework = _framework(samples, self._device, dtype, settings["return_tensors"])
+        target = Target(inputs.places, self._device, dtype, framework, None)
+        batch = run(inputs, recipe, target, "native", self._padded, self._options.threads, False)
         return self._arrangement.apply(batch, list(map(len, samples)))
 
 

@@ -17,6 +17,7 @@ class Output(NamedTuple):
     form: _native.Form
     only_if: str
     stays_a_list: bool
+    is_always_stacked: bool
 
 
 @functools.cache
@@ -28,11 +29,16 @@ def outputs_of(family: str, padded: bool) -> list[Output]:
     def form_of(output: _native.Output) -> _native.Form:
         return output.form if padded or output.unpadded_form is None else output.unpadded_form
 
-    return [Output(each.name, form_of(each), each.only_if, each.stays_a_list) for each in behaviour_of(family).outputs]
+    return [Output(each.name, form_of(each), each.only_if, each.stays_a_list, each.is_always_stacked) for each in behaviour_of(family).outputs]
+
+
+@functools.cache
+def is_legacy(family: str) -> bool:
+    return spec_of(family).is_legacy
 
 
 def stock_class(family: str) -> Any:
-    name = f"{family}ImageProcessor{'' if only_torchvision(family) or family == TIMM else 'Pil'}"
+    name = f"{family}ImageProcessor{'' if only_torchvision(family) or is_legacy(family) or family == TIMM else 'Pil'}"
     if not hasattr(transformers, name):
         raise ImportError(f"transformers {transformers.__version__} has no {name}; upgrade it")
     return getattr(transformers, name)
@@ -41,15 +47,27 @@ def stock_class(family: str) -> Any:
 @functools.cache
 def result_type(family: str) -> Any:
     """transformers has two classes called `BatchFeature`, and each processor's module imports one of them."""
-    module = inspect.getmodule(stock_class(family)._preprocess)
+    module = inspect.getmodule(stock_class(family) if is_legacy(family) else stock_class(family)._preprocess)
     return getattr(module, "BatchFeature", transformers.image_processing_base.BatchFeature)
 
 
 @functools.cache
 def further_inputs(family: str) -> tuple[str, ...]:
     """The names of what the stock class takes after the images, such as annotations or label maps."""
+    return () if is_legacy(family) else tuple(named_parameters(family))
+
+
+@functools.cache
+def named_parameters(family: str) -> dict[str, Any]:
+    """What the stock class's `preprocess` names after the images, with the defaults."""
     parameters = list(inspect.signature(stock_class(family).preprocess).parameters.values())[2:]
-    return tuple(each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD)
+    return {each.name: each.default for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD}
+
+
+@functools.cache
+def known_settings(family: str) -> frozenset[str]:
+    own = (*named_parameters(family), *behaviour_of(family).attribute_settings) if is_legacy(family) else ()
+    return frozenset((*stock_class(family).valid_kwargs.__annotations__, *own))
 
 
 def is_padded(family: str, do_pad: bool | None) -> bool:

@@ -8,6 +8,7 @@ import transformers
 from PIL import Image
 from transformers.image_utils import ChannelDimension
 
+from .._errors import Lacking
 from .classes import behaviour_of
 
 _CHANNEL_COUNTS = (1, 3, 4)
@@ -39,7 +40,7 @@ def stay_gray(images: Iterable[Any], settings: Mapping[str, Any]) -> bool:
     statistics = (settings["image_mean"], settings["image_std"]) if settings["do_normalize"] else ()
     if counts == {1} and all(np.size(each) == 1 for each in statistics):
         return True
-    raise ValueError(
+    raise Lacking(
         f"an image has {max(counts - {3})} channel(s), but pixel_values can only be RGB, or all gray with one mean "
         "and one std; convert the image, or pass do_convert_rgb=True if the class heeds it"
     )

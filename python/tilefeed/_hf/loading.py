@@ -15,7 +15,7 @@ from transformers.models.auto.image_processing_auto import AutoImageProcessor
 from .. import _hub, _stock
 from .._options import Match, installed_match
 from .._recipe import Model, Recipe, is_preset
-from .classes import behaviour_of, stock_class
+from .classes import behaviour_of, known_settings, stock_class
 from .settings import check_arguments
 
 
@@ -99,6 +99,6 @@ def _recipe_if_readable(model: Any, hub_options: Mapping[str, Any] | None = None
 
 
 def _token_settings(recipe: Recipe, family: str) -> dict[str, Any]:
-    others = {"image_processor_type", *stock_class(family).valid_kwargs.__annotations__}
+    others = {"image_processor_type", "planar_statistics", *known_settings(family)}
     others = others - {"image_seq_length"} | set(behaviour_of(family).processor_settings)
     return {name: value for name, value in recipe.settings.items() if name not in others}

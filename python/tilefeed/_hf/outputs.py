@@ -37,7 +37,7 @@ class Arrangement:
         sides = {} if masks_on_gpu else batch.plan._sides()
         data = {}
         is_converted = self._return_tensors == "pt"
-        for name, form, _, stays_a_list in self._outputs:
+        for name, form, _, stays_a_list, is_always_stacked in self._outputs:
             if form == Form.scales:
                 samples = by_sample(batch.plan.images, images_per_sample)
                 value = [[sample[0].resized.height / sample[0].source.height] for sample in samples if sample]
@@ -49,7 +49,7 @@ class Arrangement:
                 value = self._pixels(tensors[name], batch.plan._tensors[name].parts, form, images_per_sample)
             elif form == Form.masks and masks_on_gpu:
                 corners = [(image.resized.height, image.resized.width) for image in batch.plan.images]
-                value = self._listed(corner_masks(corners, batch.pixel_values), form)
+                value = self._listed(corner_masks(corners, batch.pixel_values), Form.array if is_always_stacked else form)
             elif name not in sides:
                 continue
             elif form == Form.numbers_by_sample:
@@ -57,8 +57,8 @@ class Arrangement:
             elif sides[name].repeat > 1:
                 value = self._listed(self._held(_mask_of_pixels(batch, images_per_sample)), form)
             else:
-                value = self._integers(sides[name].array(), form)
-            data[name] = value
+                value = self._integers(sides[name].array(), Form.array if is_always_stacked else form)
+            data[name] = list(value) if stays_a_list and name in tensors else value
             is_converted = is_converted and (stays_a_list or _torch.owns(value))
         return self._result_type(data, None if is_converted else self._return_tensors, self._left_as_lists)
 
@@ -75,7 +75,7 @@ class Arrangement:
         return torch.from_numpy(array)
 
     def _integers(self, array: Any, form: Form) -> Any:
-        if form == Form.numbers:
+        if form == Form.numbers or array.shape == (0,):
             return array.tolist()
         if form == Form.tuples or (form == Form.shapes and not self._holds_torch):
             return [tuple(row) for row in array.tolist()]

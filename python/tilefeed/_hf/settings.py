@@ -11,7 +11,8 @@ from transformers.image_utils import SizeDict
 
 from .._options import Match
 from .._recipe import Recipe
-from .classes import behaviour_of, stock_class
+from .machine import torch_threads
+from .classes import behaviour_of, known_settings
 
 # None of these changes a pixel's value.
 _NOT_OF_THE_RECIPE = frozenset(
@@ -21,7 +22,7 @@ _NOT_OF_THE_RECIPE = frozenset(
 
 def check_arguments(family: str, arguments: Mapping[str, Any]) -> None:
     """Refuses what the stock class does not know, and an order of channels that it would take and then ignore."""
-    known = stock_class(family).valid_kwargs.__annotations__
+    known = known_settings(family)
     for name in arguments:
         if name not in known:
             raise TypeError(f"{name} is not a setting of {family}ImageProcessor; it has {', '.join(sorted(known))}")
@@ -43,6 +44,8 @@ def settings_in_effect(stock: Any, merged: Mapping[str, Any]) -> dict[str, Any]:
         **{name: getattr(stock, name) for name in behaviour.attribute_settings},
         **{f"own_{name}": getattr(stock, name) for name in behaviour.twofold_settings},
         "do_convert_rgb": merged["do_convert_rgb"] and behaviour.converts_to_rgb,
+        "torch_threads": torch_threads(),
+        "planar_statistics": False,
     }
 
 

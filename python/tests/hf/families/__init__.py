@@ -5,6 +5,9 @@ from typing import Any
 
 Settings = dict[str, Any]
 
+ABSENT = object()
+"""The value that removes a setting which all other classes have."""
+
 
 def extent(rng: Random, least: int = 8, most: int = 70) -> Settings:
     return {"height": rng.randint(least, most), "width": rng.randint(least, most)}
