@@ -36,10 +36,19 @@ TorchStep::TorchStep(const Config& config, std::optional<TorchResize> how, std::
 }
 
 Canvas TorchStep::of(Canvas canvas, Size target) const {
+  if (!floats_ && (needs_floats_ || (how_ && how_->aligns_corners))) lack_floats();
   canvas.floats = floats_;
   if (how_) resize_as_torch(canvas, target, *how_);
   return canvas;
 }
+
+TorchStep TorchStep::after_rescale(const Config& config, std::optional<TorchResize> how) {
+  TorchStep step(config, how, read_rescaled_floats(config));
+  step.needs_floats_ = config.match() == Match::torchvision && config.flag("do_normalize");
+  return step;
+}
+
+void lack_floats() { lack("it holds bytes, so with these settings this class needs do_rescale"); }
 
 OneView torch_view(const Config& config, const TorchStep& step) {
   const ResizeStep size(config, BareSize::square);
@@ -53,8 +62,8 @@ std::optional<TorchResize> read_torch_resize(const Config& config, Antialias ant
 
 std::optional<Floats> read_rescaled_floats(const Config& config) {
   if (!config.flag("do_rescale")) return std::nullopt;
-  const Normalization stated = read_normalization(config);
   const bool in_float = config.match() == Match::torchvision;
+  const Normalization stated = read_normalization(config);
   return Floats{.before = in_float ? as_torchvision(stated, false) : Normalization{.rescale = stated.rescale},
                 .after = Normalization{1, stated.mean, stated.std}};
 }

@@ -27,6 +27,8 @@ class TorchStep {
   /// bits to give where those of floats depend on torch's threads.
   /// @throws std::invalid_argument if that setting is needed and absent.
   TorchStep(const Config& config, std::optional<TorchResize> how, std::optional<Floats> floats);
+  /// With `read_rescaled_floats`. torchvision's `normalize` then refuses an image that is still bytes.
+  static TorchStep after_rescale(const Config& config, std::optional<TorchResize> how);
 
   /// `canvas`, which must have no passes yet, after this step.
   [[nodiscard]] Canvas of(Canvas canvas, Size target) const;
@@ -35,7 +37,11 @@ class TorchStep {
  private:
   std::optional<TorchResize> how_;
   std::optional<Floats> floats_;
+  bool needs_floats_ = false;
 };
+
+/// Refuses an image of bytes. The recipe itself is not refused, since it may be given floats.
+[[noreturn]] void lack_floats();
 
 /// Starts with `step`, to the base class's `size`.
 OneView torch_view(const Config& config, const TorchStep& step);

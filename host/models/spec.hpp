@@ -90,8 +90,8 @@ struct StockClass {
   bool counts_samples = false;       ///< It flattens a list of samples, but its outputs depend on their lengths.
 };
 
-/// With which of transformers' processors the class treats an image of floats as the base class does. Pillow's turn it
-/// into bytes before anything else, and torchvision's resize and normalise the floats.
+/// With which of transformers' processors the class treats an image of floats as the base class does. Pillow's turn the
+/// whole of it into bytes before anything else, and add no colour but black, and torchvision's resize and normalise the floats.
 struct FloatImages {
   bool with_pillow = true;
   bool with_torchvision = true;

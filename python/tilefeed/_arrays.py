@@ -82,7 +82,9 @@ def refuse_alpha(shape: tuple[int, ...], channels: Channels | None) -> None:
         raise Lacking("an image has four channels that are not bytes; blend or drop its alpha first")
 
 
-def read(array: Any, channels: Channels | None, alpha: _native.Alpha, stream: int, floats: bool = False) -> list[_native.Pixels]:
+def read(
+    array: Any, channels: Channels | None, alpha: _native.Alpha, stream: int, floats: bool = False
+) -> list[_native.Pixels]:
     """One image, or all those of a batch. With `floats`, float32 is taken as well as bytes."""
     if isinstance(array, np.ndarray) and array.dtype != np.uint8:
         _check_dtype(str(array.dtype), floats)  # DLPack cannot carry every dtype of NumPy's.

@@ -135,6 +135,8 @@ class Inputs:
         if isinstance(item, FILE_TYPES):
             return [Document(item).page_size(0)]
         if _arrays.place_of(item) is not None:
+            if isinstance(item, np.ndarray) and item.dtype != np.uint8:
+                item = np.broadcast_to(np.uint8(0), item.shape)  # Only its shape matters.
             # DLPack's stream -1 would spare the producer an event, but JAX takes it for a handle.
             images = _arrays.read(item, self._channels, _native.Alpha.drop, stream=0, floats=True)
             return [Size(*image.size()) for image in images]

@@ -96,7 +96,9 @@ def preprocess(
     return run(inputs, inputs.adapt_floats(recipe), target, layout, padded, threads, non_blocking)
 
 
-def run(inputs: Inputs, recipe: Recipe, target: Target, layout: Layout, padded: bool, threads: int, non_blocking: bool) -> Batch:
+def run(
+    inputs: Inputs, recipe: Recipe, target: Target, layout: Layout, padded: bool, threads: int, non_blocking: bool
+) -> Batch:
     pixels = inputs.pixels(recipe, target.stream, threads)
     sizes = tuple([image.size() for image in pixels])
     plan = cached_plan(recipe, sizes, target.dtype, layout, bool(padded), inputs.images_per_sample())

@@ -17,9 +17,9 @@ from transformers.image_processing_base import BatchFeature
 
 from ._errors import Lacking
 from ._hf import legacy, timm
-from ._hf.fallback import fall_back, run_stock
 from ._hf.call import Call, Options, checked_device
 from ._hf.classes import behaviour_of, further_inputs, is_legacy, known_settings, named_parameters, stock_class
+from ._hf.fallback import fall_back, run_stock
 from ._hf.loading import Loaded, load
 from ._hf.settings import check_arguments
 from ._options import Match
@@ -225,7 +225,9 @@ def _take(arguments: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
 @functools.cache
 def _stand_in(base: Any, family: str) -> type[ImageProcessor]:
     members = {"_base": base, "_family": family, "__module__": base.__module__, "__doc__": base.__doc__}
-    return type(base.__name__, (base, stock_class(family)), members | (legacy.members(family) if is_legacy(family) else {}))
+    return type(
+        base.__name__, (base, stock_class(family)), members | (legacy.members(family) if is_legacy(family) else {})
+    )
 
 
 def _blank(base: Any, family: str) -> ImageProcessor:

@@ -133,7 +133,7 @@ std::vector<ModelSpec> deepseek_ocr2_specs() {
        .summary = kSummary,
        .defaults = {R"({"max_patches": 6, "tile_size": 768})", kDefaults, kHalfStatistics},
        .presets = {{"deepseek-ocr2", "DeepSeek-OCR 2"}},
-       .read = read_deepseek,
+       .read = read_deepseek, .float_images = {.with_pillow = false},
        .stock = {.outputs = {{"pixel_values", Form::tiles},
                              {"num_local_patches", Form::numbers},
                              {"pixel_values_local", Form::tiles}}}},

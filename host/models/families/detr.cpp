@@ -45,7 +45,7 @@ struct Resize {
 
 MaskedView read_view(const Config& config, const Resize& resize) {
   if (!config.flag("do_resize")) {
-    return [](Size source, Match) { return one_tile(whole(kSource, source)); };
+    return [step = resize.step](Size source, Match) { return one_tile(step ? step->of(source, source) : whole(kSource, source)); };
   }
   const SizeDict size = config.size("size", BareSize::shortest_edge);
   const int longest = size.longest_edge != 0 ? size.longest_edge : resize.longest_edge;
@@ -84,7 +84,7 @@ RecipeData read_yolos(Config& config) {
 
 RecipeData read_rf_detr(Config& config) {
   Resize resize = read_legacy_keys(config, with_edges);
-  resize.step.emplace(config, read_torch_resize(config, Antialias::off), read_rescaled_floats(config));
+  resize.step = TorchStep::after_rescale(config, read_torch_resize(config, Antialias::off));
   RecipeData recipe = read_detector(config, resize);
   recipe.tensors.front().own_values = unfolded_values;
   return recipe;

@@ -187,7 +187,7 @@ std::vector<ModelSpec> filled_patches_specs() {
                             "resample": 3, "patch_size": 14, "merge_size": 2, "temporal_patch_size": 2,
                             "patch_expand_factor": 1})",
                         kClipStatistics},
-           .read = read_glm5,
+           .read = read_glm5, .float_images = {.with_pillow = false},
            .stock = patch_rows_stock()},
           {.classes = {"NeoMME"},
            .model_types = {{"neomme"}},

@@ -7,7 +7,7 @@ namespace tilefeed::detail {
 namespace {
 
 RecipeData read_dinov3(Config& config) {
-  const TorchStep step(config, read_torch_resize(config, Antialias::on), read_rescaled_floats(config));
+  const auto step = TorchStep::after_rescale(config, read_torch_resize(config, Antialias::on));
   RecipeData recipe = torch_view(config, step).read_crop(config).recipe(read_tower_patch(config));
   recipe.tensors.front().own_values = unfolded_values;
   return recipe;

@@ -71,7 +71,7 @@ std::vector<ModelSpec> fuyu_specs() {
            .defaults = {R"({"size": {"height": 1080, "width": 1920}, "patch_size": {"height": 30, "width": 30},
                             "resample": 2, "do_pad": true, "padding_value": 1.0, "padding_mode": "constant"})",
                         kHalfStatistics},
-           .read = read,
+           .read = read, .float_images = {.with_pillow = false},
            .stock = {.outputs = {{"images", Form::tiles_by_sample},
                                  {"image_unpadded_heights", Form::numbers},
                                  {"image_unpadded_widths", Form::numbers},

@@ -95,7 +95,7 @@ std::vector<ModelSpec> gemma3_specs() {
                             "pan_and_scan_max_num_crops": null, "pan_and_scan_min_ratio_to_activate": null})",
                     kHalfStatistics},
        .presets = {{"gemma3", "Gemma 3", R"({"processor_class": "Gemma3Processor", "size": 896, "patch_size": 14})"}},
-       .read = read,
+       .read = read, .float_images = {.with_pillow = false},
        .stock = {.outputs = {{"pixel_values", Form::tiles}, {"num_crops", Form::numbers}}}}};
 }
 

@@ -158,7 +158,7 @@ std::vector<ModelSpec> margin_crop_specs() {
        .summary = "A centre crop of a share of the short side, then one resize",
        .defaults = {R"({"do_center_crop": true, "crop_size": {"height": 256, "width": 256}})", kSquare224,
                     kImageNetStatistics},
-       .read = read_perceiver},
+       .read = read_perceiver, .float_images = {.with_pillow = false}},
       {.classes = {"Sapiens2"},
        .model_types = {{"sapiens2"}},
        .summary = "One resize, which with `do_pad` keeps the shape and is centred on black",

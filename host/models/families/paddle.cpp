@@ -63,7 +63,8 @@ TensorRule read_text_line(const Config& config, const TorchStep& step) {
 
 RecipeData read_text_line_v5(Config& config) {
   const std::optional<TorchResize> how = read_torch_resize(config, Antialias::on);
-  return {.tensors = {read_text_line(config, {config, how, how ? std::optional(read_raw_floats(config)) : std::nullopt})}};
+  if (!how) return {.tensors = {read_text_line(config, {config, how, std::nullopt})}};
+  return {.tensors = {read_text_line(config, {config, how, read_raw_floats(config)})}, .stock_dtype = DType::f32};
 }
 
 RecipeData read_text_line_v6(Config& config) {

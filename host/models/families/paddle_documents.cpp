@@ -46,6 +46,7 @@ RecipeData read_text_detector(Config& config) {
   const TorchStep step(config, read_torch_resize(config, Antialias::on), read_raw_floats(config));
   const auto first = [step, limit](Size source, Match) { return step.of(source, limit.target(source)); };
   RecipeData recipe = OneView(first, false).recipe(0, kOrder);
+  recipe.stock_dtype = DType::f32;
   recipe.side_outputs = [](const PlanData& plan) {
     SideOutput sizes = per_image("target_sizes", plan, [](const ImageInfo& image) {
       return std::array{image.source.height, image.source.width};
@@ -63,9 +64,7 @@ RecipeData read_uvdoc(Config& config) {
   recipe.tensors.push_back(recipe.tensors.front());
   recipe.tensors.back().name = "original_images";
   if (!config.flag("do_resize")) return recipe;
-  const std::optional<Floats> floats = read_normalized_floats(config);
-  if (!floats && !config.flag("float_pixels")) config.lack("do_rescale", "with do_resize this class needs it or do_normalize");
-  const TorchStep step(config, TorchResize{.antialias = false, .aligns_corners = true}, floats);
+  const TorchStep step(config, TorchResize{.antialias = false, .aligns_corners = true}, read_normalized_floats(config));
   const auto first = [step, size = config.extent("size")](Size source, Match) { return step.of(source, size); };
   recipe.tensors.front() = OneView(first, true).recipe(0, kOrder).tensors.front();
   return recipe;

@@ -81,6 +81,7 @@ RecipeData read_pix2struct(Config& config) {
 }
 
 RecipeData read_kosmos(Config& config) {
+  if (!config.flag("do_normalize")) config.lack("do_normalize", "the stock class cannot cut bytes into patches without it");
   config.adopt("num_image_tokens", "processor.num_image_tokens");
   RecipeData recipe = read_numbered(config, "Kosmos2_5Processor", 4096, [](double x) { return std::sqrt(x); },
                                     config.integer("num_image_tokens", 0));

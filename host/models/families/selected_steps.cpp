@@ -89,7 +89,7 @@ std::vector<ModelSpec> selected_steps_specs() {
        .model_types = {{"layoutlmv2"}, {"layoutxlm"}},
        .summary = "One resize, to bytes with blue first",
        .defaults = {kLayoutLm},
-       .read = read_layoutlmv2,
+       .read = read_layoutlmv2, .float_images = {.with_pillow = false},
        .stock = with_ocr},
       {.classes = {"MobileNetV2"},
        .model_types = {{"mobilenet_v2"}},

@@ -127,7 +127,7 @@ std::vector<ModelSpec> step3p7_specs() {
                             "max_image_size": 3024, "vision_patch_size": 14, "downsampler_stride": 4})",
                         kClipStatistics},
            .read = read,
-           .only_torchvision = true,
+           .only_torchvision = true, .float_images = {.with_torchvision = false},
            .stock = {.outputs = {{"pixel_values", Form::array},
                                  {"num_local_patches", Form::numbers},
                                  {.name = "pixel_values_local", .form = Form::array, .stays_a_list = true},

@@ -23,11 +23,9 @@ std::function<Canvas(Canvas)> read_resize(const Config& config) {
   if (!config.flag("do_resize")) return std::identity{};
   const Filter filter = config.filter();
   if (filter != Filter::bilinear && filter != Filter::bicubic) config.reject("resample", "it must be 2 (bilinear) or 3 (bicubic)");
-  const std::optional<Floats> floats = read_rescaled_floats(config);
-  if (!floats && !config.flag("float_pixels")) config.lack("do_rescale", "with do_resize this class needs it");
   const double multiple = config.number("ensure_multiple_of");
   if (multiple < 1e-6 || multiple > kMaxSide) config.reject("ensure_multiple_of", "it must be from 1e-6 to 2^24");
-  const TorchStep step(config, TorchResize{.filter = filter, .antialias = false, .aligns_corners = true}, floats);
+  const auto step = TorchStep::after_rescale(config, TorchResize{.filter = filter, .antialias = false, .aligns_corners = true});
   return [=, size = config.extent("size"), keeps_shape = config.flag("keep_aspect_ratio"),
           squeezes = config.match() != Match::torchvision](const Canvas& canvas) {
     const Size target = nearest_multiples(canvas.size, size, keeps_shape, multiple);

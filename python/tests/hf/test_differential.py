@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import os
-import warnings
 from random import Random
 
 import numpy as np
@@ -22,6 +21,7 @@ from hf.cases import (
     torch,
     transformers_class,
 )
+from tilefeed._errors import Lacking
 from tilefeed._hf.classes import behaviour_of
 from tilefeed._stock import spec_of
 
@@ -31,7 +31,6 @@ STOCK_ERRORS = (ValueError, RuntimeError, ZeroDivisionError, TypeError, LookupEr
 
 # test_machines.py has the settings that these leave out.
 REPRODUCIBLE_WITH_TORCHVISION = {
-    "Kosmos2_5": {"do_normalize": False},
     "Owlv2": {"size": {"height": 160, "width": 50}, "do_rescale": True},
     "Pix2Struct": {"do_normalize": False},
     "ZoeDepth": {"do_rescale": True},
@@ -43,7 +42,9 @@ pytestmark = [
 ]
 
 
-def random_batch(rng, make_image):
+def random_batch(rng, family):
+    """Emu3 takes no tensor, and no arrays whose axes differ, where tilefeed takes both."""
+    make_image = random_picture if family == "Emu3" else random_image
     flat = [make_image(rng) for _ in range(rng.randint(1, 3))]
     return rng.choice([flat[0], flat, flat, [flat], [[image] for image in flat], [[], flat], [flat[:1], [], flat]])
 
@@ -62,10 +63,13 @@ def compare(stock, ours, images, where, **arguments):
         with pytest.raises((ValueError, type(error))):
             ours(images, **arguments)
         return False
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", tilefeed.FallbackWarning)
+    try:
         assert_same(ours(images, **arguments), expected, where)
-    return not any(each.category is tilefeed.FallbackWarning for each in caught)
+    except (tilefeed.FallbackWarning, Lacking):  # The stock class gets these images, and so needs the same copy.
+        with pytest.warns(tilefeed.FallbackWarning):
+            assert_same(ours(copy.deepcopy(images), **arguments), expected, where)
+        return False
+    return True
 
 
 def test_settings_of_the_model(family):
@@ -75,7 +79,7 @@ def test_settings_of_the_model(family):
         settings = random_settings(family, rng)
         stock, ours = stock_and_ours(family, settings)
         tensors = rng.choice(["pt", "np", None])
-        images = random_batch(rng, random_image)
+        images = random_batch(rng, family)
         compared += compare(stock, ours, images, f"seed {seed}, {settings}: ", return_tensors=tensors)
     assert compared > CASES // 3
 
@@ -86,7 +90,7 @@ def test_settings_of_one_call(family):
     compared = 0
     for _ in range(CASES // 2):
         settings = random_settings(family, rng)
-        compared += compare(stock, ours, random_batch(rng, random_image), f"{settings}: ", **settings)
+        compared += compare(stock, ours, random_batch(rng, family), f"{settings}: ", **settings)
     compare(stock, ours, random_picture(rng), "after the overrides: ", return_tensors="pt")
     assert compared > CASES // 6
 
@@ -120,7 +124,9 @@ def test_defaults_of_the_class_on_a_page(family):
     assert compare(stock, ours, page, "", return_tensors="pt")
     # This recipe has only the defaults in the class's spec, where `ours` has those of transformers.
     settings |= {"do_crop_margin": False} if hasattr(stock, "do_crop_margin") else {}
-    recipe = tilefeed.Recipe(settings | {"image_processor_type": f"{family}ImageProcessor", "torch_threads": torch.get_num_threads()})
+    recipe = tilefeed.Recipe(
+        settings | {"image_processor_type": f"{family}ImageProcessor", "torch_threads": torch.get_num_threads()}
+    )
     assert_same(*(tilefeed.preprocess(page, each, padded=True).tensors for each in (recipe, ours.recipe)))
 
 
@@ -139,9 +145,8 @@ def test_half_precision_is_the_rounded_float32(family, dtype):
     ours = stock_and_ours(family, settings, dtype=dtype)[1]
     actual = ours(image, return_tensors="pt")
     for name in tilefeed.plan(image, ours.recipe).tensors:
-        assert_same(
-            by_name(actual)[name], by_name(expected)[name].to(torch.bfloat16 if dtype == "bfloat16" else dtype), name
-        )
+        stacked = (torch.stack(list(by_name(outputs)[name])) for outputs in (actual, expected))  # UVDoc has a list.
+        assert_same(next(stacked), next(stacked).to(torch.bfloat16 if dtype == "bfloat16" else dtype), name)
 
 
 @pytest.mark.torch_cuda
@@ -151,38 +156,50 @@ def test_on_a_gpu(family):
         settings, image, _ = comparable(family, rng)
         stock, ours = stock_and_ours(family, settings, device="cuda")
         actual = ours(image, return_tensors="pt")
-        assert all(by_name(actual)[name].is_cuda for name in tilefeed.plan(image, ours.recipe).tensors)
+        assert all(by_name(actual)[name][0].is_cuda for name in tilefeed.plan(image, ours.recipe).tensors)
         assert compare(stock, ours, image, f"{settings}: ", return_tensors="pt")
-        images = random_batch(rng, random_image)
+        images = random_batch(rng, family)
         compare(stock, ours, images, f"{settings}: ", return_tensors=rng.choice(["pt", None]))
 
 
-def as_floats(image, rng):
+def as_floats(image, rng, family):
     pixels = np.asarray(image) + rng.random() * np.float32(0.99)
     pixels = (pixels / 256).astype(np.float32)
-    return rng.choice([pixels, pixels.transpose(2, 0, 1).copy(), torch.from_numpy(pixels).permute(2, 0, 1), pixels[:, ::2]])
+    if family == "Emu3":
+        return pixels
+    return rng.choice(
+        [pixels, pixels.transpose(2, 0, 1).copy(), torch.from_numpy(pixels).permute(2, 0, 1), pixels[:, ::2]]
+    )
 
 
 @pytest.mark.parametrize("match", ["pillow", "torchvision"])
 def test_images_of_floats(family, match):
     spec = spec_of(family)
-    if spec.only_torchvision if match == "pillow" else spec.is_legacy:
+    if spec.only_torchvision if match == "pillow" else spec.is_legacy or family == "Kosmos2_5":
         return
     need_torchvision()
     compared = 0
     for seed in range(CASES // 3):
         rng = Random(f"{family} floats {seed}")
         settings = random_settings(family, rng) | {"do_rescale": False}
-        images = [as_floats(random_picture(rng), rng) for _ in range(rng.randint(1, 2))]
+        images = [as_floats(random_picture(rng), rng, family) for _ in range(rng.randint(1, 2))]
         if match == "pillow":
-            compared += compare(*stock_and_ours(family, settings), images, f"{settings}: ", return_tensors="pt")
+            stock, ours = stock_and_ours(family, settings)
+            compared += compare(stock, ours, images, f"{settings}: ", return_tensors="pt")
+            with contextlib.suppress(ValueError):  # A class may skip the resize of an image that has the right size.
+                width, height = tilefeed.plan(images[0], ours.recipe).images[0].resized
+                images = [as_floats(picture(min(height, 200), min(width, 200)), rng, family)]
+            compared += compare(stock, ours, images, f"{settings}: ", return_tensors="pt")
             continue
         settings |= {"resample": rng.choice([0, 1, 2, 2, 3, 3])} | REPRODUCIBLE_WITH_TORCHVISION.get(family, {})
+        settings["do_rescale"] = rng.random() < 0.3
         stock = transformers_class(f"{family}ImageProcessor")(**copy.deepcopy(settings))
         ours = tilefeed.ImageProcessor(stock, match="torchvision")
         with contextlib.suppress(tilefeed.FallbackWarning):
             compared += compare_pixels(stock, ours, images[0], f"{settings}: ")
-    assert (compared > 0) == (spec.takes_floats_with_pillow if match == "pillow" else spec.takes_floats_with_torchvision)
+    assert (compared > 0) == (
+        spec.takes_floats_with_pillow if match == "pillow" else spec.takes_floats_with_torchvision
+    )
 
 
 def compare_pixels(stock, ours, image, where):
@@ -202,6 +219,8 @@ def test_matching_torchvision(family):
     if spec_of(family).is_legacy:
         with pytest.raises(ValueError, match="only for Pillow"):
             tilefeed.ImageProcessor(stock_and_ours(family, {})[0], match="torchvision")(picture(9, 9))
+        return
+    if family == "Kosmos2_5":  # It always takes a mean, which has no fixed bits.
         return
     compared = 0
     for seed in range(CASES // 3):

@@ -11,14 +11,14 @@ from transformers.image_processing_base import BatchFeature
 from transformers.image_utils import SizeDict
 
 from .._errors import Lacking
+from .._inputs import Inputs
 from .._native import Form
 from .._options import Framework, Match, checked_match, dtype_name, parse_device, resolved_device
 from .._preprocess import run
-from .._inputs import Inputs
-from .._target import Target
-from . import machine
 from .._recipe import Recipe
-from .classes import behaviour_of, is_padded
+from .._target import Target
+from . import legacy, machine
+from .classes import behaviour_of, is_legacy, is_padded
 from .inputs import channels_last, stay_gray, without_margin
 from .outputs import Arrangement
 from .settings import recipe_for, settings_in_effect
@@ -84,7 +84,9 @@ class Call:
         self.recipe = self._recipe_with({})
         self._applied = applied = self.recipe.settings  # A class may lack a step, whatever the call says.
         machine.check_libraries(stock._family, applied)
-        keeps_bytes = behaviour_of(stock._family).keeps_bytes and not (applied.get("do_rescale") or applied["do_normalize"])
+        keeps_bytes = behaviour_of(stock._family).keeps_bytes and not (
+            applied.get("do_rescale") or applied["do_normalize"]
+        )
         own = self.recipe._handle.stock_dtype()
         usual = "uint8" if keeps_bytes else "float32"
         self._dtype = self._options.dtype or (usual if own is None else own.name)
@@ -114,6 +116,8 @@ class Call:
     def _recipe_for(self, inputs: Inputs) -> Recipe:
         if self._family == "Owlv2" and self._options.match != "torchvision":
             machine.check_blurs(inputs.sizes(), self._applied)
+        if is_legacy(self._family):
+            legacy.check_heights(inputs.sizes(), self.settings)
         if stay_gray(inputs.items, self.settings):
             return self._gray_recipe
         if "planar_statistics" in self._applied and machine.sums_by_plane(inputs.items):

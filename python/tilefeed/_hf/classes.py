@@ -29,7 +29,10 @@ def outputs_of(family: str, padded: bool) -> list[Output]:
     def form_of(output: _native.Output) -> _native.Form:
         return output.form if padded or output.unpadded_form is None else output.unpadded_form
 
-    return [Output(each.name, form_of(each), each.only_if, each.stays_a_list, each.is_always_stacked) for each in behaviour_of(family).outputs]
+    return [
+        Output(each.name, form_of(each), each.only_if, each.stays_a_list, each.is_always_stacked)
+        for each in behaviour_of(family).outputs
+    ]
 
 
 @functools.cache

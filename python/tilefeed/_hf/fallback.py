@@ -12,14 +12,23 @@ from .._options import installed_match
 from .classes import stock_class
 
 
-def run_stock(processor: Any, images: Any, further: tuple[Any, ...], arguments: Mapping[str, Any], kind: Any = None) -> Any:
+def run_stock(
+    processor: Any, images: Any, further: tuple[Any, ...], arguments: Mapping[str, Any], kind: Any = None
+) -> Any:
     """On the CPU, with the settings of `processor`. `kind` replaces its stock class."""
     stock = object.__new__(kind or stock_class(processor._family))
     vars(stock).update(vars(processor), device="cpu" if kind else None)
     return stock.preprocess(images, *further, **{name: value for name, value in arguments.items() if name != "device"})
 
 
-def fall_back(cause: Lacking, processor: Any, images: Any, further: tuple[Any, ...], arguments: Mapping[str, Any], device: str | None) -> Any:
+def fall_back(
+    cause: Lacking,
+    processor: Any,
+    images: Any,
+    further: tuple[Any, ...],
+    arguments: Mapping[str, Any],
+    device: str | None,
+) -> Any:
     """The result of the match's own processor, with its pixels on `device` and in the dtype that was asked for."""
     family, options = processor._family, processor._options
     if options.match not in ("torchvision", installed_match()):

@@ -33,7 +33,7 @@ def check_libraries(family: str, settings: Mapping[str, Any]) -> None:
 
 def check_blurs(sizes: Iterable[tuple[int, int]], settings: Mapping[str, Any]) -> None:
     """OWLv2's blur takes its weights from NumPy's `exp`, which with AVX-512 is not always the C library's."""
-    if settings.get("accept_difference") or not settings["do_resize"]:
+    if settings.get("accept_difference") or not settings["do_resize"] or not settings["resample"]:
         return
     for size in sizes:
         sides = (max(size),) * 2 if settings["do_pad"] else size

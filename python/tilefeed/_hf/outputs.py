@@ -49,7 +49,9 @@ class Arrangement:
                 value = self._pixels(tensors[name], batch.plan._tensors[name].parts, form, images_per_sample)
             elif form == Form.masks and masks_on_gpu:
                 corners = [(image.resized.height, image.resized.width) for image in batch.plan.images]
-                value = self._listed(corner_masks(corners, batch.pixel_values), Form.array if is_always_stacked else form)
+                value = self._listed(
+                    corner_masks(corners, batch.pixel_values), Form.array if is_always_stacked else form
+                )
             elif name not in sides:
                 continue
             elif form == Form.numbers_by_sample:

@@ -11,8 +11,8 @@ from transformers.image_utils import SizeDict
 
 from .._options import Match
 from .._recipe import Recipe
-from .machine import torch_threads
 from .classes import behaviour_of, known_settings
+from .machine import torch_threads
 
 # None of these changes a pixel's value.
 _NOT_OF_THE_RECIPE = frozenset(

@@ -2,6 +2,8 @@
 
 from random import Random
 
+from transformers.image_utils import SizeDict
+
 from hf.families import Settings, any_size, extent, one_view
 from hf.families.detr import detr
 from hf.families.paddle import aliased_filter, layout, text_line
@@ -58,7 +60,16 @@ def phi4(rng: Random) -> Settings:
 
 def numbered_patches(rng: Random) -> Settings:
     side = rng.randint(1, 16)
-    return {"patch_size": {"height": side, "width": side}, "max_patches": rng.randint(1, 200), "do_normalize": often(rng)}
+    return {
+        "patch_size": {"height": side, "width": side},
+        "max_patches": rng.randint(1, 200),
+        "do_normalize": often(rng),
+    }
+
+
+def kosmos(rng: Random) -> Settings:
+    settings = numbered_patches(rng)
+    return settings | {"patch_size": SizeDict(**settings["patch_size"])}  # A call takes no dict for it.
 
 
 def zoedepth(rng: Random) -> Settings:
@@ -74,8 +85,10 @@ def zoedepth(rng: Random) -> Settings:
 
 GEOMETRY = {
     "DINOv3ViT": lambda rng: one_view(rng) | {"do_resize": often(rng)},
-    "DepthPro": lambda rng: aliased_filter(rng) | {"size": rng.choice([either_kernel(rng), any_size(rng)]), "do_resize": often(rng)},
-    "Kosmos2_5": numbered_patches,
+    "DepthPro": lambda rng: (
+        aliased_filter(rng) | {"size": rng.choice([either_kernel(rng), any_size(rng)]), "do_resize": often(rng)}
+    ),
+    "Kosmos2_5": kosmos,
     "Molmo2": molmo,
     "NemotronH_Omni_Reasoning_V3": nemotron,
     "Owlv2": lambda rng: {"size": either_kernel(rng), "do_pad": often(rng), "do_resize": often(rng)},
@@ -86,6 +99,12 @@ GEOMETRY = {
     "Pix2Struct": numbered_patches,
     "RfDetr": lambda rng: detr(rng) | aliased_filter(rng),
     "SLANeXt": lambda rng: one_view(rng) | {"size": extent(rng), "do_resize": often(rng)},
-    "UVDoc": lambda rng: {"size": either_kernel(rng), "do_resize": often(rng), "image_mean": [0.4, 0.5, 0.6], "image_std": 0.3, "do_normalize": rng.random() < 0.5},
+    "UVDoc": lambda rng: {
+        "size": either_kernel(rng),
+        "do_resize": often(rng),
+        "image_mean": [0.4, 0.5, 0.6],
+        "image_std": 0.3,
+        "do_normalize": rng.random() < 0.5,
+    },
     "ZoeDepth": zoedepth,
 }
