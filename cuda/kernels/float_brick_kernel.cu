@@ -36,7 +36,8 @@ __device__ void weigh_strip(const FloatBrick& brick, const float* strip, int fir
 #pragma unroll 1
   for (int x = threadIdx.x / kFloatWarps; x < brick.outputs.width; x += kFloatThreads / kFloatWarps) {
     const auto sums = taps.sum(brick.outputs.x + x, [&](int input) {
-      const auto* column = reinterpret_cast<const float4*>(strip + (input - first_input) * strip_column_floats(kPlanes));
+      const auto* column =
+          reinterpret_cast<const float4*>(strip + (input - first_input) * strip_column_floats(kPlanes));
       std::array<float, 4 * kPlanes> inputs;
 #pragma unroll
       for (int plane = 0; plane < kPlanes; ++plane) {
@@ -58,7 +59,8 @@ __device__ void weigh_strip(const FloatBrick& brick, const float* strip, int fir
   }
 }
 
-__device__ void weigh_and_emit(const FloatBrick& brick, const Encoding& encoding, const float* results, int first_input) {
+__device__ void weigh_and_emit(const FloatBrick& brick, const Encoding& encoding, const float* results,
+                               int first_input) {
   const Taps taps(brick.chain, brick.chain.y);
   const Emitter emitter(brick.job, brick.chain, encoding);
   const int pitch = result_row_floats(brick.chain.brick.width);
@@ -76,7 +78,8 @@ __device__ void weigh_and_emit(const FloatBrick& brick, const Encoding& encoding
   }
 }
 
-__global__ void __launch_bounds__(kFloatThreads, kBricksPerSm) resample_float_bricks(const __grid_constant__ Launch launch) {
+__global__ void __launch_bounds__(kFloatThreads, kBricksPerSm)
+    resample_float_bricks(const __grid_constant__ Launch launch) {
   extern __shared__ float4 float_buffers[];
   const FloatBrick brick = FloatBrick::of_block(launch);
   const FloatChain& chain = brick.chain;

@@ -50,7 +50,8 @@ class Reader {
   __device__ Reader(const Job& job, const FloatChain& chain)
       : source_(job.source),
         inset_(chain.inset),
-        before_(chain.statistics == kNowhere ? chain.before : *table_at<Normalization>(job.scratch, chain.statistics)) {}
+        before_(chain.statistics == kNowhere ? chain.before : *table_at<Normalization>(job.scratch, chain.statistics)) {
+  }
 
   [[nodiscard]] __device__ __forceinline__ std::int64_t offset_of(Axis axis, int coordinate) const {
     bool is_down = axis == Axis::y;
@@ -73,9 +74,10 @@ class Reader {
       const std::uint8_t* first = source_.begin + (source_.blue_first ? 2 - plane : plane) * source_.plane_stride;
 #pragma unroll
       for (int i = 0; i < kCount; ++i) {
-        pixels[i][plane] = kHasInset && offsets[i] < 0
-                               ? static_cast<float>(inset_.inset.colour[plane])
-                               : static_cast<float>(load_global(reinterpret_cast<const Component*>(first + offsets[i])));
+        pixels[i][plane] =
+            kHasInset && offsets[i] < 0
+                ? static_cast<float>(inset_.inset.colour[plane])
+                : static_cast<float>(load_global(reinterpret_cast<const Component*>(first + offsets[i])));
       }
     }
     before_.apply(pixels);
@@ -120,7 +122,8 @@ class Emitter {
     if (scratch_ != nullptr) {
 #pragma unroll
       for (int plane = 0; plane < 3; ++plane) {
-        reinterpret_cast<float*>(scratch_ + plane * scratch_plane_stride_ + y * scratch_row_stride_)[x] = results[plane];
+        reinterpret_cast<float*>(scratch_ + plane * scratch_plane_stride_ + y * scratch_row_stride_)[x] =
+            results[plane];
       }
     }
     if (rows_ == nullptr) return;
@@ -214,7 +217,9 @@ class Taps {
   __device__ Taps(const FloatChain& chain, const TapTable& table)
       : counts_(table_at<int>(&chain, table.counts)), taps_(table_at<Tap>(&chain, table.taps)), stride_(table.stride) {}
 
-  [[nodiscard]] __device__ __forceinline__ const Tap* of(int output) const { return taps_ + std::int64_t{output} * stride_; }
+  [[nodiscard]] __device__ __forceinline__ const Tap* of(int output) const {
+    return taps_ + std::int64_t{output} * stride_;
+  }
 
   template <class Load>
   __device__ __forceinline__ auto sum(int output, const Load& load) const {
@@ -245,7 +250,10 @@ struct FloatBrick {
     const int column = index - row * job.brick_columns;
     const int x = column * chain.brick.width;
     const int y = row * chain.brick.height;
-    return {job, chain, column, row,
+    return {job,
+            chain,
+            column,
+            row,
             {x, y, min(chain.brick.width, chain.size.width - x), min(chain.brick.height, chain.size.height - y)}};
   }
 };

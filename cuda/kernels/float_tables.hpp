@@ -71,8 +71,8 @@ TILEFEED_HOST_DEVICE constexpr int result_row_floats(int width) { return 4 * (ce
 /// A block of the kernel for sums adds up this many levels of NumPy's tree.
 inline constexpr int kBlockSumLevels = 8;
 
-/// One of the four launches that find an image's statistics. Each of its two sums takes one launch for the blocks' parts,
-/// and one that joins them.
+/// One of the four launches that find an image's statistics. Each of its two sums takes one launch for the blocks'
+/// parts, and one that joins them.
 struct SumStage {
   Size size;
   SumOrder order = SumOrder::by_pixel;

@@ -29,7 +29,8 @@ __device__ __forceinline__ Pair pair_of(const AnyReader& reader, Axis axis, cons
 }
 
 /// `corners` are in reading order.
-__device__ __forceinline__ Pixel weigh_as_torch(const std::array<Pixel, 4>& corners, const Pair& across, const Pair& down) {
+__device__ __forceinline__ Pixel weigh_as_torch(const std::array<Pixel, 4>& corners, const Pair& across,
+                                                const Pair& down) {
   const auto weight = [&](int corner) { return __fmul_rn(down.weights[corner / 2], across.weights[corner % 2]); };
   Pixel sums;
 #pragma unroll
@@ -41,14 +42,16 @@ __device__ __forceinline__ Pixel weigh_as_torch(const std::array<Pixel, 4>& corn
 }
 
 /// All of this is exact in integers, since the inputs are bytes and the weights have 11 bits.
-__device__ __forceinline__ Pixel weigh_as_opencv(const std::array<Pixel, 4>& corners, const Pair& across, const Pair& down) {
+__device__ __forceinline__ Pixel weigh_as_opencv(const std::array<Pixel, 4>& corners, const Pair& across,
+                                                 const Pair& down) {
   constexpr int kBits = 11;
   const auto whole = [](float value) { return static_cast<int>(value * (1 << kBits)); };
   Pixel sums;
 #pragma unroll
   for (int plane = 0; plane < 3; ++plane) {
     const auto row = [&](int i) {
-      const float sum = __fmaf_rn(corners[2 * i][plane], across.weights[0], __fmul_rn(corners[2 * i + 1][plane], across.weights[1]));
+      const float sum =
+          __fmaf_rn(corners[2 * i][plane], across.weights[0], __fmul_rn(corners[2 * i + 1][plane], across.weights[1]));
       return whole(sum) * whole(down.weights[i]);
     };
     sums[plane] = static_cast<float>((row(0) + row(1) + (1 << (2 * kBits - 1))) >> (2 * kBits));
@@ -56,7 +59,8 @@ __device__ __forceinline__ Pixel weigh_as_opencv(const std::array<Pixel, 4>& cor
   return sums;
 }
 
-__device__ __forceinline__ Pixel weigh_as_scipy(const std::array<Pixel, 4>& corners, const double* across, const double* down) {
+__device__ __forceinline__ Pixel weigh_as_scipy(const std::array<Pixel, 4>& corners, const double* across,
+                                                const double* down) {
   Pixel sums;
 #pragma unroll
   for (int plane = 0; plane < 3; ++plane) {

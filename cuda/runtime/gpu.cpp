@@ -53,8 +53,7 @@ Gpu Gpu::open(int device) {
   const int most = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device) - own_bytes;
   for (const void* each : {brick_kernel(DType::f32), brick_kernel(DType::f16), brick_kernel(DType::bf16),
                            brick_kernel(DType::u8), float_brick_kernel()}) {
-    check(cudaFuncSetAttribute(each, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
-          "reserving shared memory");
+    check(cudaFuncSetAttribute(each, cudaFuncAttributeMaxDynamicSharedMemorySize, most), "reserving shared memory");
   }
   const int share = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, device) / kBricksPerSm -
                     device_attribute(cudaDevAttrReservedSharedMemoryPerBlock, device) - round_up(own_bytes, 128);
@@ -122,10 +121,10 @@ void Gpu::launch(std::span<const PlacedWork> work, cudaStream_t stream) const {
     static_assert(kBrickThreads == kPlainThreads && kBrickThreads == kFloatThreads);
     state.config.blockDim = dim3(kBrickThreads);
     state.config.dynamicSmemBytes = shape.shared_bytes;
-    state.config.numAttrs = !std::exchange(state.first, false) && state.overlaps && shape.kernel == Kernel::bricks ? 1 : 0;
+    state.config.numAttrs =
+        !std::exchange(state.first, false) && state.overlaps && shape.kernel == Kernel::bricks ? 1 : 0;
     void* argument = const_cast<Launch*>(&launch);
-    check(cudaLaunchKernelExC(&state.config, address_of(shape.kernel, launch.encoding.dtype),
-                              &argument),
+    check(cudaLaunchKernelExC(&state.config, address_of(shape.kernel, launch.encoding.dtype), &argument),
           "launching a kernel");
   });
 }

@@ -12,8 +12,8 @@ constexpr std::size_t kRingSlots = 16;
 bool is_pinned(const StridedImage& image) {
   const std::optional<ImageView> view = direct_view(image);
   if (!view || location_of(view->data).type != cudaMemoryTypeHost) return false;
-  const std::int64_t bytes = 2 * view->plane_stride_bytes +
-                             (image.size.height - 1) * view->row_stride_bytes + image.size.width * image.pixel_stride;
+  const std::int64_t bytes = 2 * view->plane_stride_bytes + (image.size.height - 1) * view->row_stride_bytes +
+                             image.size.width * image.pixel_stride;
   return location_of(view->data + bytes - 1).type == cudaMemoryTypeHost;
 }
 

@@ -138,7 +138,8 @@ class Planner {
   /// Runs the first pass of an only child while its parent is on the chip, if that beats storing the parent.
   [[nodiscard]] Cut cut_with_child(const ChainShape& shape, const Canvas& child) const {
     const Size size = shape.size_at(shape.levels() - 1);
-    if (child.inset || child.floats || child.passes.empty() || size_of(child.region) != size) return cut(shape, shared_bytes_);
+    if (child.inset || child.floats || child.passes.empty() || size_of(child.region) != size)
+      return cut(shape, shared_bytes_);
     ChainShape forked = shape;
     forked.passes.push_back(child.passes[0]);
     forked.forks = true;

@@ -42,7 +42,8 @@ class ChainWriter {
     if (const std::optional<SumOrder> order = canvas_.floats.standardizes) add_sums(*order);
     begin_chain();
     for (const Blur& blur : canvas_.floats.blurs) add_blur(blur);
-    for (std::span passes = std::span(canvas_.canvas.passes); !passes.empty();) passes = passes.subspan(add_passes(passes));
+    for (std::span passes = std::span(canvas_.canvas.passes); !passes.empty();)
+      passes = passes.subspan(add_passes(passes));
     if (const std::optional<Placement>& placement = canvas_.placement) place(*placement);
     end_chain(canvas_.scratch);
   }
@@ -57,7 +58,8 @@ class ChainWriter {
     const Size size{input_.region.width, input_.region.height};
     const int levels = std::max(pairwise_levels(std::int64_t{3} * size.width * size.height) - kBlockSumLevels, 0);
     chain_.statistics = tables_.scratch_bytes;
-    tables_.scratch_bytes += static_cast<std::int64_t>(round_up<std::size_t>(sizeof(Normalization) + (sizeof(float) << levels), 256));
+    tables_.scratch_bytes +=
+        static_cast<std::int64_t>(round_up<std::size_t>(sizeof(Normalization) + (sizeof(float) << levels), 256));
     for (const bool squares : {false, true}) {
       for (const bool joins : {false, true}) {
         const SumStage stage{size, order, squares, joins, levels, chain_.statistics};
@@ -73,7 +75,8 @@ class ChainWriter {
 
   void begin_chain() {
     chain_.brick = kPlainFloatBrick;
-    launch_ = {.input = input_, .kernel = Kernel::plain_floats, .chain_offset = tables_.append<FloatChain>({&chain_, 1})};
+    launch_ = {
+        .input = input_, .kernel = Kernel::plain_floats, .chain_offset = tables_.append<FloatChain>({&chain_, 1})};
   }
 
   /// Ends the chain first if it already has a step.
@@ -95,8 +98,8 @@ class ChainWriter {
       chain_.scratch_row_stride = scratch->row_stride();
     }
     launch_.brick_columns = ceil_div(chain_.size.width, chain_.brick.width);
-    launch_.blocks =
-        checked_blocks(std::int64_t{launch_.brick_columns} * ceil_div(chain_.size.height, chain_.brick.height), chain_.size);
+    launch_.blocks = checked_blocks(
+        std::int64_t{launch_.brick_columns} * ceil_div(chain_.size.height, chain_.brick.height), chain_.size);
     std::memcpy(&tables_.bytes[launch_.chain_offset], &chain_, sizeof chain_);
     tables_.chains.push_back(launch_);
     tables_.end_chain();
@@ -112,7 +115,8 @@ class ChainWriter {
   void add_taps(Axis axis, const FloatWeights& weights) {
     std::vector<Tap> taps(weights.inputs.size());
     for (std::size_t i = 0; i < taps.size(); ++i) taps[i] = {weights.inputs[i], weights.values[i]};
-    (axis == Axis::x ? chain_.x : chain_.y) = {weights.stride, append(weights.taps), append(taps), append(weights.exact_values)};
+    (axis == Axis::x ? chain_.x : chain_.y) = {weights.stride, append(weights.taps), append(taps),
+                                               append(weights.exact_values)};
     (axis == Axis::x ? chain_.size.width : chain_.size.height) = static_cast<int>(weights.taps.size());
     chain_.axis = axis;
     ++launch_.pass_count;

@@ -11,7 +11,8 @@ Source source_of(const ChainInput& input, const PlacedWork& piece) {
   PixelLayout pixels = piece.pixels;
   if (input.scratch) {
     pixels = {reinterpret_cast<const std::uint8_t*>(piece.scratch) + input.scratch->offset,
-              input.scratch->plane_stride(), input.scratch->row_stride(), input.scratch->component_bytes, input.scratch->planes};
+              input.scratch->plane_stride(), input.scratch->row_stride(), input.scratch->component_bytes,
+              input.scratch->planes};
   }
   if (pixels.planes == 1) pixels.plane_stride = 0;  // A chain may read a gray image as three planes.
   const Rect& region = input.region;
@@ -46,7 +47,8 @@ void schedule_waves(std::span<const PlacedWork> work, const Encoding& encoding,
                     const std::function<void(const Launch&, LaunchShape)>& launch) {
   Launch pending{.encoding = encoding};
   for (int wave = 0, last_wave = 0; wave <= last_wave; ++wave) {
-    for (const Kernel kernel : {Kernel::plain, Kernel::bricks, Kernel::plain_floats, Kernel::float_bricks, Kernel::sums}) {
+    for (const Kernel kernel :
+         {Kernel::plain, Kernel::bricks, Kernel::plain_floats, Kernel::float_bricks, Kernel::sums}) {
       int shared_bytes = 0;
       const auto flush = [&] {
         if (pending.job_count > 0) launch(pending, {kernel, std::exchange(shared_bytes, 0)});

@@ -13,7 +13,8 @@ template <class... Args>
   throw std::invalid_argument(fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// The stock processor takes the input, but tilefeed has no way to give its bits. Python's `ImageProcessor` then runs it.
+/// The stock processor takes the input, but tilefeed has no way to give its bits. Python's `ImageProcessor` then runs
+/// it.
 struct Lacking : std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };

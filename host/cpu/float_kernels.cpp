@@ -293,7 +293,9 @@ float sum_of_squares(const std::uint8_t* bytes, int count, float mean) {  // NOL
 
 }  // namespace
 
-FloatKernels float_kernels() { return {horizontal, vertical, at_once, blur, normalize, split, sum_of_bytes, sum_of_squares}; }
+FloatKernels float_kernels() {
+  return {horizontal, vertical, at_once, blur, normalize, split, sum_of_bytes, sum_of_squares};
+}
 
 }  // namespace tilefeed::detail::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

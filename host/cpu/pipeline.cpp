@@ -11,7 +11,8 @@ namespace tilefeed::detail::cpu {
 
 Pipeline::Pipeline(const Kernels& kernels, const ImageProgram& program, Size source, int planes)
     : kernels_(kernels), planes_(planes_computed(program, planes)) {
-  stages_.push_back({.size = source, .strip_rows = kernels.strip_rows, .component_bytes = program.has_float_source ? 4 : 1});
+  stages_.push_back(
+      {.size = source, .strip_rows = kernels.strip_rows, .component_bytes = program.has_float_source ? 4 : 1});
   std::vector<View> canvases;
   for (const Canvas& canvas : program.canvases) {
     canvases.push_back(add_canvas(canvas.parent ? canvases[*canvas.parent] : View{}, canvas));

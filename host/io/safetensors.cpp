@@ -20,7 +20,9 @@ const char* dtype_name(DType dtype) {
   throw std::invalid_argument("unknown dtype");
 }
 
-const char* dtype_name(SideType type) { return std::array{"I64", "I32", "BOOL", "F32"}.at(static_cast<std::size_t>(type)); }
+const char* dtype_name(SideType type) {
+  return std::array{"I64", "I32", "BOOL", "F32"}.at(static_cast<std::size_t>(type));
+}
 
 }  // namespace
 

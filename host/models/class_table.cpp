@@ -23,7 +23,10 @@ std::string class_table() {
   std::vector<std::string> rows;
   for (const ModelSpec& spec : model_specs()) {
     rows.push_back(fmt::format("| {}{} | {} | {} | {} |\n", quoted(spec.classes, std::identity{}),
-                               spec.only_torchvision ? " †" : spec.is_legacy ? " ‡" : "", quoted(spec.presets, &PresetSpec::name), spec.summary,
+                               spec.only_torchvision ? " †"
+                               : spec.is_legacy      ? " ‡"
+                                                     : "",
+                               quoted(spec.presets, &PresetSpec::name), spec.summary,
                                quoted(spec.stock.outputs, &Output::name)));
   }
   std::ranges::sort(rows);

@@ -23,8 +23,8 @@ class Acceptance {
 /// torch's resize of floats or of bytes.
 class TorchStep {
  public:
-  /// With no `how` it does not resize, and with no `floats` it keeps to bytes. It reads `torch_threads`, which says whose
-  /// bits to give where those of floats depend on torch's threads.
+  /// With no `how` it does not resize, and with no `floats` it keeps to bytes. It reads `torch_threads`, which says
+  /// whose bits to give where those of floats depend on torch's threads.
   /// @throws std::invalid_argument if that setting is needed and absent.
   TorchStep(const Config& config, std::optional<TorchResize> how, std::optional<Floats> floats);
   /// With `read_rescaled_floats`. torchvision's `normalize` then refuses an image that is still bytes.

@@ -21,8 +21,8 @@ Size fitted_in(Size source, Size box);
 /// @throws std::invalid_argument if a side becomes more than kMaxSide.
 Size rounded_up(Size size, int multiple);
 
-/// DPT's rule. Each side is scaled to `size`, or with `keeps_shape` both by the factor that is nearer 1, and then goes to
-/// the nearest multiple.
+/// DPT's rule. Each side is scaled to `size`, or with `keeps_shape` both by the factor that is nearer 1, and then goes
+/// to the nearest multiple.
 Size nearest_multiples(Size source, Size size, bool keeps_shape, double multiple);
 
 /// For a class that takes no other form of `size`. It ignores a `longest_edge`.

@@ -52,7 +52,7 @@ struct Output {
   std::optional<Form> unpadded_form{};  ///< If it differs when the batch is not padded.
   std::string_view only_if{};           ///< A setting that must be on.
   bool stays_a_list = false;            ///< `return_tensors` leaves it as it is.
-  bool is_always_stacked = false;  ///< For `Form::masks`, which is then one tensor and no list.
+  bool is_always_stacked = false;       ///< For `Form::masks`, which is then one tensor and no list.
 };
 
 /// When the stock class pads its batch, which is what `PlanOptions::padded` reproduces.
@@ -91,7 +91,8 @@ struct StockClass {
 };
 
 /// With which of transformers' processors the class treats an image of floats as the base class does. Pillow's turn the
-/// whole of it into bytes before anything else, and add no colour but black, and torchvision's resize and normalise the floats.
+/// whole of it into bytes before anything else, and add no colour but black, and torchvision's resize and normalise the
+/// floats.
 struct FloatImages {
   bool with_pillow = true;
   bool with_torchvision = true;

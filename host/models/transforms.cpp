@@ -206,8 +206,12 @@ RecipeData read_transforms(Config& config) { return pipeline_recipe(config, Read
 }  // namespace
 
 const ModelSpec& transforms_spec() {
-  static const auto* const spec =
-      new ModelSpec{.classes = {}, .summary = {}, .defaults = {}, .read = read_transforms, .normalizes_itself = true, .float_images = {false, false}};
+  static const auto* const spec = new ModelSpec{.classes = {},
+                                                .summary = {},
+                                                .defaults = {},
+                                                .read = read_transforms,
+                                                .normalizes_itself = true,
+                                                .float_images = {false, false}};
   return *spec;
 }
 

@@ -200,7 +200,7 @@ Plan plan_batch(const Recipe& recipe, std::span<const Size> sizes, const std::op
                              .channels = order.value_or(rules.tensors.front().order).channels,
                              .blend = rules.match == Match::torchvision ? Alpha::blend_float32 : Alpha::blend,
                              .refuses_blend = rules.refuses_blend,
- .has_float_sources = rules.takes_floats,
+                             .has_float_sources = rules.takes_floats,
                              .sources = {sizes.begin(), sizes.end()}}};
   if (plan.images_per_sample.empty()) plan.images_per_sample.assign(sizes.size(), 1);
   for (const TensorRule& rule : rules.tensors) plan_tensor(plan, rule, order.value_or(rule.order), options);
@@ -216,7 +216,7 @@ Plan part_of(const Plan& plan, std::size_t image) {
                              .channels = whole.workload.channels,
                              .blend = whole.workload.blend,
                              .refuses_blend = whole.workload.refuses_blend,
- .has_float_sources = whole.workload.has_float_sources,
+                             .has_float_sources = whole.workload.has_float_sources,
                              .sources = {whole.workload.sources[image]}}};
   part.images.front().offset_bytes = 0;
   for (const TensorInfo& tensor : whole.tensors) {

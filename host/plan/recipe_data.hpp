@@ -110,7 +110,9 @@ struct PlanData {
 };
 
 /// NumPy's name.
-inline const char* name_of(SideType type) { return std::array{"int64", "int32", "bool", "float32"}.at(static_cast<std::size_t>(type)); }
+inline const char* name_of(SideType type) {
+  return std::array{"int64", "int32", "bool", "float32"}.at(static_cast<std::size_t>(type));
+}
 
 /// An int64 side output from `row_of(image)`: [images] if that is a number, or [images, n] if it is an array.
 template <class RowOf>

@@ -20,7 +20,8 @@ void append(std::string& key, const Normalization& normalization) {
 }
 
 void append(std::string& key, const Floats& floats) {
-  append<int>(key, std::array<int, 2>{floats.after.has_value(), floats.standardizes ? static_cast<int>(*floats.standardizes) : -1});
+  append<int>(key, std::array<int, 2>{floats.after.has_value(),
+                                      floats.standardizes ? static_cast<int>(*floats.standardizes) : -1});
   append(key, floats.before);
   if (floats.after) append(key, *floats.after);
   for (const Blur& blur : floats.blurs) append<std::uint64_t>(key, std::bit_cast<std::array<std::uint64_t, 2>>(blur));

@@ -127,9 +127,9 @@ struct Destination {
 /// What a placement writes.
 enum class Content {
   canvas,
-  colour,    ///< One colour, which is normalised like any pixel.
-  zero,      ///< A literal 0.0.
-  position,  ///< The numbers `y + 1` in channel 0 and `x + 1` in channel 1. There is no other channel.
+  colour,       ///< One colour, which is normalised like any pixel.
+  zero,         ///< A literal 0.0.
+  position,     ///< The numbers `y + 1` in channel 0 and `x + 1` in channel 1. There is no other channel.
   no_position,  ///< A literal 0.0 in those two channels.
 };
 

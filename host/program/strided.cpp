@@ -17,7 +17,7 @@ StridedImage strided_image(const ImageView& image, Alpha blend) {
           .alpha_offset = has_alpha ? 3 - (pixels.first - image.data) : 0,
           .alpha = blends ? blend : Alpha::drop,
           .memory = image.memory,
- .is_float = pixels.is_float};
+          .is_float = pixels.is_float};
 }
 
 std::optional<ImageView> direct_view(const StridedImage& image) {

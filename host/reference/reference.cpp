@@ -64,7 +64,8 @@ Normalization statistics_of(const StridedImage& source, SumOrder order) {
   const int width = source.size.width;
   const std::int64_t pixels = std::int64_t{width} * source.size.height;
   const auto component = [&](std::int64_t i) {
-    const auto [plane, pixel] = order == SumOrder::by_pixel ? std::pair{i % 3, i / 3} : std::pair{i / pixels, i % pixels};
+    const auto [plane, pixel] =
+        order == SumOrder::by_pixel ? std::pair{i % 3, i / 3} : std::pair{i / pixels, i % pixels};
     return read(source, static_cast<int>(plane), static_cast<int>(pixel % width), static_cast<int>(pixel / width));
   };
   const float mean = average(pairwise_sum(component, 0, 3 * pixels), 3 * pixels);

@@ -77,7 +77,9 @@ using Outputs = std::span<const std::span<std::byte>>;
 /// `f32` is for the few outputs whose whole numbers Hugging Face gives as floats.
 enum class SideType { i64, i32, boolean, f32 };
 
-constexpr std::size_t element_bytes(SideType type) { return type == SideType::i64 ? 8 : type == SideType::boolean ? 1 : 4; }
+constexpr std::size_t element_bytes(SideType type) {
+  return type == SideType::i64 ? 8 : type == SideType::boolean ? 1 : 4;
+}
 
 /// An integer tensor that goes with the pixels, such as `image_grid_thw`, under Hugging Face's name and type.
 struct SideOutput {

@@ -60,7 +60,8 @@ void bind_specs(nb::module_& module) {
       .def_ro("only_torchvision", &ModelSpec::only_torchvision)
       .def_ro("is_legacy", &ModelSpec::is_legacy)
       .def_prop_ro("takes_floats_with_pillow", [](const ModelSpec& spec) { return spec.float_images.with_pillow; })
-      .def_prop_ro("takes_floats_with_torchvision", [](const ModelSpec& spec) { return spec.float_images.with_torchvision; })
+      .def_prop_ro("takes_floats_with_torchvision",
+                   [](const ModelSpec& spec) { return spec.float_images.with_torchvision; })
       .def_ro("stock", &ModelSpec::stock);
   module.def("why_unsupported", why_unsupported);
   module.def("spec_of_class", spec_of_class, nb::rv_policy::reference);

@@ -78,7 +78,9 @@ Pixels select_image(const Array& array, std::size_t index, bool channels_first, 
     refuse("it is {}x{}, but each side must be from 1 to {}", width, height, kMaxSide);
   }
   const auto* data = static_cast<const std::uint8_t*>(tensor.data());
-  const auto stride = [&](std::size_t axis) { return tensor.stride(axis) * static_cast<std::int64_t>(tensor.itemsize()); };
+  const auto stride = [&](std::size_t axis) {
+    return tensor.stride(axis) * static_cast<std::int64_t>(tensor.itemsize());
+  };
   return {array,
           {.data = data + (first == 1 ? static_cast<std::int64_t>(index) * stride(0) : 0),
            .size = {static_cast<int>(width), static_cast<int>(height)},
@@ -89,7 +91,7 @@ Pixels select_image(const Array& array, std::size_t index, bool channels_first, 
            .alpha_offset = has_channels ? 3 * stride(channel) : 0,
            .alpha = alpha,
            .memory = array.gpu() ? Memory::device : Memory::host,
- .is_float = tensor.dtype() == nb::dtype<float>()}};
+           .is_float = tensor.dtype() == nb::dtype<float>()}};
 }
 
 Array import_array(nb::handle source) {

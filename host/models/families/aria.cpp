@@ -83,7 +83,8 @@ std::vector<ModelSpec> aria_specs() {
                               [980, 1960], [980, 1470], [980, 980], [980, 490], [1470, 490], [1470, 980], [1960, 490],
                               [1960, 980], [2450, 490], [2940, 490], [3430, 490], [3920, 490]]})",
                         kHalfStatistics},
-           .read = read, .float_images = {.with_pillow = false},
+           .read = read,
+           .float_images = {.with_pillow = false},
            .stock = {.outputs = {{"pixel_values"}, {"pixel_mask"}, {"num_crops", Form::numbers}}}}};
 }
 

@@ -38,14 +38,16 @@ int legacy_longest_edge(Config& config, int usual) {
 
 struct Resize {
   EdgeRule rule = with_edges;
-  int longest_edge = 0;  ///< For a `size` that has none.
-  int multiple = 1;      ///< Each side goes up to a multiple of this.
+  int longest_edge = 0;             ///< For a `size` that has none.
+  int multiple = 1;                 ///< Each side goes up to a multiple of this.
   std::optional<TorchStep> step{};  ///< It replaces the base class's resize.
 };
 
 MaskedView read_view(const Config& config, const Resize& resize) {
   if (!config.flag("do_resize")) {
-    return [step = resize.step](Size source, Match) { return one_tile(step ? step->of(source, source) : whole(kSource, source)); };
+    return [step = resize.step](Size source, Match) {
+      return one_tile(step ? step->of(source, source) : whole(kSource, source));
+    };
   }
   const SizeDict size = config.size("size", BareSize::shortest_edge);
   const int longest = size.longest_edge != 0 ? size.longest_edge : resize.longest_edge;
@@ -134,11 +136,13 @@ ModelSpec mask_former(std::string_view name, ModelType type) {
 std::vector<ModelSpec> detr_specs() {
   ModelSpec detr = detector("Detr", {{"detr"}, {"omdet-turbo"}, {"table-transformer"}});
   detr.presets = {{"detr", "DETR ResNet-50"}};
-  ModelSpec rf_detr = detector("RfDetr", {{"rf_detr"}}, read_rf_detr,
-                               "One resize of floats within two edges, without antialiasing, padded to the batch's size");
+  ModelSpec rf_detr =
+      detector("RfDetr", {{"rf_detr"}}, read_rf_detr,
+               "One resize of floats within two edges, without antialiasing, padded to the batch's size");
   rf_detr.only_torchvision = true;
-  rf_detr.stock = {.outputs = {{.name = "pixel_mask", .form = Form::masks, .is_always_stacked = true}, {"pixel_values"}},
-                   .pads = Pads::always};
+  rf_detr.stock = {
+      .outputs = {{.name = "pixel_mask", .form = Form::masks, .is_always_stacked = true}, {"pixel_values"}},
+      .pads = Pads::always};
   return {
       detr,
       rf_detr,

@@ -32,7 +32,7 @@ void reduce_to_thumbnail(Canvas& canvas, const PageSettings& settings, Filter fi
   const Size to = canvas.size;
   if (settings.has_reducing_gap && (from.width >= 4 * to.width || from.height >= 4 * to.height)) {
     lack("do_thumbnail would reduce it from {}x{} to {}x{}; only a factor below 4 is supported", from.width,
-           from.height, to.width, to.height);
+         from.height, to.width, to.height);
   }
 }
 

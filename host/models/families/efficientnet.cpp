@@ -58,7 +58,8 @@ std::vector<ModelSpec> efficientnet_specs() {
            .defaults = {R"({"size": {"height": 346, "width": 346}, "resample": 3, "do_center_crop": false,
                             "crop_size": {"height": 289, "width": 289}, "rescale_offset": false, "include_top": true})",
                         kHalfStatistics},
-           .read = read, .float_images = {false, false}}};
+           .read = read,
+           .float_images = {false, false}}};
 }
 
 }  // namespace tilefeed::detail

@@ -14,7 +14,8 @@ RecipeData read_dinov3(Config& config) {
 }
 
 RecipeData read_depth_pro(Config& config) {
-  return torch_view(config, {config, read_torch_resize(config, Antialias::off), read_normalized_floats(config)}).recipe(0);
+  return torch_view(config, {config, read_torch_resize(config, Antialias::off), read_normalized_floats(config)})
+      .recipe(0);
 }
 
 }  // namespace

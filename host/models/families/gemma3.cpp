@@ -24,8 +24,7 @@ struct PanAndScan {
     const int count = std::min(std::max(std::min(by_shape, long_side / min_crop_size), 2), max_crops);
     const int length = ceil_div(long_side, count);
     if (std::min(length, short_side) < min_crop_size) return {};
-    if ((count - 1) * length >= long_side)
-      lack("the last of its {} crops of {} pixels would be empty", count, length);
+    if ((count - 1) * length >= long_side) lack("the last of its {} crops of {} pixels would be empty", count, length);
 
     std::vector<Rect> windows;
     for (int first = 0; first < long_side; first += length) {
@@ -95,7 +94,8 @@ std::vector<ModelSpec> gemma3_specs() {
                             "pan_and_scan_max_num_crops": null, "pan_and_scan_min_ratio_to_activate": null})",
                     kHalfStatistics},
        .presets = {{"gemma3", "Gemma 3", R"({"processor_class": "Gemma3Processor", "size": 896, "patch_size": 14})"}},
-       .read = read, .float_images = {.with_pillow = false},
+       .read = read,
+       .float_images = {.with_pillow = false},
        .stock = {.outputs = {{"pixel_values", Form::tiles}, {"num_crops", Form::numbers}}}}};
 }
 

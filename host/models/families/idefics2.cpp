@@ -86,7 +86,8 @@ std::vector<ModelSpec> idefics2_specs() {
            .defaults = {R"({"size": {"shortest_edge": 378, "longest_edge": 980}, "resample": 2,
                             "do_image_splitting": false, "image_seq_len": 64})",
                         kHalfStatistics},
-           .read = read, .float_images = {.with_pillow = false},
+           .read = read,
+           .float_images = {.with_pillow = false},
            .stock = {.outputs = {{"pixel_values", Form::array, Form::tiles_by_sample}, {"pixel_attention_mask"}},
                      .pads = Pads::if_do_pad,
                      .pads_with_floats = true}}};

@@ -115,7 +115,8 @@ std::vector<ModelSpec> janus_specs() {
                      .model_types = {{model_type}},
                      .summary = kSummary,
                      .defaults = {kDefaults, kClipStatistics},
-                     .read = read, .float_images = {.with_pillow = false},
+                     .read = read,
+                     .float_images = {.with_pillow = false},
                      .stock = {.twofold_settings = {"background_color", "resample"}}};
   };
   return {one_view("Janus", "janus"),
@@ -127,7 +128,8 @@ std::vector<ModelSpec> janus_specs() {
                             "high_res_image_mean": [0.48145466, 0.4578275, 0.40821073],
                             "high_res_image_std": [0.26862954, 0.26130258, 0.27577711]})",
                         kDefaults, kClipStatistics},
-           .read = read_hybrid, .float_images = {.with_pillow = false},
+           .read = read_hybrid,
+           .float_images = {.with_pillow = false},
            .stock = {.outputs = {{"pixel_values", Form::tiles}, {"high_res_pixel_values", Form::tiles}},
                      .twofold_settings = {"high_res_background_color", "resample"}}}};
 }

@@ -7,7 +7,8 @@
 namespace tilefeed::detail {
 namespace {
 
-/// It takes its bounds from `min_pixels` and `max_pixels`, whatever `size` says. Each row of tokens ends with a separator.
+/// It takes its bounds from `min_pixels` and `max_pixels`, whatever `size` says. Each row of tokens ends with a
+/// separator.
 RecipeData read_emu3(Config& config) {
   const int factor = config.integer("spatial_factor", 1, kMaxPatch);
   const AreaStep step{factor, {config.integer("min_pixels", 1, kMaxArea), config.integer("max_pixels", 1, kMaxArea)}};
@@ -31,7 +32,8 @@ RecipeData read_emu3(Config& config) {
 OneView read_resize_and_crop(const Config& config) {
   if (!config.flag("do_resize")) return OneView().read_crop(config);
   const SizeDict size = config.size("size", BareSize::shortest_edge);
-  if (size.shortest_edge == 0 && size.width == 0) config.reject("size", "it must give shortest_edge, or height and width");
+  if (size.shortest_edge == 0 && size.width == 0)
+    config.reject("size", "it must give shortest_edge, or height and width");
   const auto target = [size](Size source) {
     return size.width != 0 ? Size{size.width, size.height} : with_edges(source, size.shortest_edge, 0);
   };
@@ -67,7 +69,8 @@ std::vector<ModelSpec> legacy_specs() {
   return {{.classes = {"Emu3"},
            .model_types = {{"emu3"}},
            .summary = "Whole patches, within bounds on the area",
-           .defaults = {R"({"min_pixels": 262144, "max_pixels": 1048576, "spatial_factor": 8, "resample": 3})", kClipStatistics},
+           .defaults = {R"({"min_pixels": 262144, "max_pixels": 1048576, "spatial_factor": 8, "resample": 3})",
+                        kClipStatistics},
            .read = read_emu3,
            .is_legacy = true,
            .stock = {.outputs = {{"pixel_values", Form::array, Form::tiles}, {"image_sizes", Form::tuples}},

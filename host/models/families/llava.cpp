@@ -52,7 +52,8 @@ std::vector<ModelSpec> llava_specs() {
                             "do_pad": false, "num_additional_image_tokens": 0,
                             "vision_feature_select_strategy": null})",
                         kClipStatistics},
-           .read = read, .float_images = {.with_pillow = false}}};
+           .read = read,
+           .float_images = {.with_pillow = false}}};
 }
 
 }  // namespace tilefeed::detail

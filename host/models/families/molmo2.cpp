@@ -1,4 +1,5 @@
-// Molmo 2: the whole image as one crop, then overlapping crops of a larger resize, and the patches that each token pools.
+// Molmo 2: the whole image as one crop, then overlapping crops of a larger resize, and the patches that each token
+// pools.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -62,7 +63,8 @@ struct Crops {
     const int top = (tokens.height * pool.height - all.height) / 2;
     for (int y = -top; y < all.height; y += pool.height) {
       for (int x = -left; x < all.width; x += pool.width) {
-        for (int i = 0; i < pool.width * pool.height; ++i) indices.push_back(index_of(x + i % pool.width, y + i / pool.width));
+        for (int i = 0; i < pool.width * pool.height; ++i)
+          indices.push_back(index_of(x + i % pool.width, y + i / pool.width));
       }
     }
   }
@@ -72,7 +74,8 @@ Geometry geometry_of(const Crops& crops, const TorchStep& step, Size source, Mat
   const Size grid = crops.grid(source);
   const int side = crops.side * crops.patch;
   const int stride = crops.window() * crops.patch;
-  const Canvas large = step.of(source, {crops.length_of(grid.width) * crops.patch, crops.length_of(grid.height) * crops.patch});
+  const Canvas large =
+      step.of(source, {crops.length_of(grid.width) * crops.patch, crops.length_of(grid.height) * crops.patch});
   Geometry geometry = one_tile(step.of(source, {side, side}));
   // Each crop resizes its own part, which costs less than storing the large image as floats.
   for (int i = 0; i < grid.width * grid.height; ++i) {
@@ -112,12 +115,16 @@ RecipeData read(Config& config) {
   for (const char* key : {"overlap_margins", "pooling_size"}) {
     if (config.length(key) != 2) config.reject(key, "it must be a list of two");
   }
-  const Crops crops{patch, size.width / patch, config.integer("overlap_margins.0", 0), config.integer("overlap_margins.1", 0),
+  const Crops crops{patch,
+                    size.width / patch,
+                    config.integer("overlap_margins.0", 0),
+                    config.integer("overlap_margins.1", 0),
                     config.integer("max_crops", 1, kMaxGridTiles),
                     {config.integer("pooling_size.1", 1, kMaxMerge), config.integer("pooling_size.0", 1, kMaxMerge)}};
   if (crops.window() < 1) config.reject("overlap_margins", "they must leave a patch of each crop");
   const TorchStep step(config, TorchResize{.filter = config.filter(), .antialias = false}, Floats{});
-  return {.tensors = {{.geometry = std::bind_front(geometry_of, crops, step), .order = {.patch = patch, .interleaved = true}}},
+  return {.tensors = {{.geometry = std::bind_front(geometry_of, crops, step),
+                       .order = {.patch = patch, .interleaved = true}}},
           .side_outputs = std::bind_front(side_outputs, crops),
           .patch_size = patch};
 }

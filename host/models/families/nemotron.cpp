@@ -53,8 +53,9 @@ RecipeData read(Config& config) {
   const double merge = std::nearbyint(1 / config.number("downsample_ratio"));
   if (merge < 1 || merge > kMaxMerge) config.reject("downsample_ratio", "it must be from 1/256 to 1");
   const auto count = [&](const char* key) -> double { return config.integer(key, 0, 1 << 30); };
-  const PatchBudget budget{config.integer("patch_size", 1, kMaxPatch), static_cast<int>(merge), count("min_num_patches"),
-                           config.is_set("max_num_patches") ? count("max_num_patches") : 0, count("max_model_len")};
+  const PatchBudget budget{config.integer("patch_size", 1, kMaxPatch), static_cast<int>(merge),
+                           count("min_num_patches"), config.is_set("max_num_patches") ? count("max_num_patches") : 0,
+                           count("max_model_len")};
   const TorchStep step(config, TorchResize{.filter = config.filter()}, read_raw_floats(config));
   const auto among = [budget, step](std::size_t images) {
     return [budget, step, patches = budget.patches_for(images)](Size source, Match) {

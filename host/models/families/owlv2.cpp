@@ -9,10 +9,12 @@ namespace tilefeed::detail {
 namespace {
 
 Canvas resized_by_scipy(Canvas canvas, Floats floats, Size target, bool blurs) {
-  if (target.height == 1 || target.height == 3) lack("the Pillow processor takes a height of {} for the channels", target.height);
+  if (target.height == 1 || target.height == 3)
+    lack("the Pillow processor takes a height of {} for the channels", target.height);
   const auto add_blur = [&](Axis axis, double in, int out) {
     const double sigma = (in / out - 1) / 2;
-    if (const auto radius = static_cast<int>(4 * sigma + 0.5); blurs && radius > 0) floats.blurs.push_back({axis, radius, sigma});
+    if (const auto radius = static_cast<int>(4 * sigma + 0.5); blurs && radius > 0)
+      floats.blurs.push_back({axis, radius, sigma});
   };
   add_blur(Axis::y, canvas.size.height, target.height);
   add_blur(Axis::x, canvas.size.width, target.width);
@@ -52,12 +54,15 @@ RecipeData read(Config& config) {
   const Acceptance acceptance(config);
   std::optional<Floats> floats = read_rescaled_floats(config);
   if (!floats && config.flag("float_pixels")) floats = Floats{};
-  const auto step = config.match() == Match::torchvision ? std::optional(TorchStep(config, TorchResize{.antialias = false}, floats)) : std::nullopt;
+  const auto step = config.match() == Match::torchvision
+                        ? std::optional(TorchStep(config, TorchResize{.antialias = false}, floats))
+                        : std::nullopt;
   // The Pillow processor passes `resample` where it means to switch the blur on.
   const bool blurs = config.is_set("resample") && config.filter() != Filter::nearest;
   const auto first = [=](Size source, Match) {
     if (!floats) lack_floats();
-    return step ? resized_by_torchvision(square(source), *step, target, acceptance) : resized_by_scipy(square(source), *floats, target, blurs);
+    return step ? resized_by_torchvision(square(source), *step, target, acceptance)
+                : resized_by_scipy(square(source), *floats, target, blurs);
   };
   return OneView(first, true).recipe(patch);
 }

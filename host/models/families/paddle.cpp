@@ -79,7 +79,8 @@ RecipeData read_text_line_v6(Config& config) {
   return {.tensors = {rule}};
 }
 
-ModelSpec text_line_spec(std::string_view name, std::vector<ModelType> types, std::string_view summary, RecipeData (*read)(Config&)) {
+ModelSpec text_line_spec(std::string_view name, std::vector<ModelType> types, std::string_view summary,
+                         RecipeData (*read)(Config&)) {
   return {.classes = {name},
           .model_types = std::move(types),
           .summary = summary,

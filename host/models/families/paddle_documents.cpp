@@ -35,7 +35,9 @@ RecipeData read_text_detector(Config& config) {
   constexpr TileOrder kOrder{.reversed = true};
   if (!config.flag("do_resize")) {
     RecipeData recipe = OneView().recipe(0, kOrder);
-    recipe.side_outputs = [](const PlanData&) { return std::vector<SideOutput>{{"target_sizes", {0}, {}, SideType::f32}}; };
+    recipe.side_outputs = [](const PlanData&) {
+      return std::vector<SideOutput>{{"target_sizes", {0}, {}, SideType::f32}};
+    };
     return recipe;
   }
   const SideLimit limit{config.text("limit_type"), static_cast<double>(config.integer("limit_side_len")),
@@ -89,7 +91,8 @@ RecipeData read_slanext(Config& config) {
 
 std::vector<ModelSpec> paddle_documents_specs() {
   return {{.classes = {"PPOCRV5ServerDet"},
-           .model_types = {{"pp_ocrv5_mobile_det"}, {"pp_ocrv5_server_det"}, {"pp_ocrv6_medium_det"}, {"pp_ocrv6_small_det"}},
+           .model_types =
+               {{"pp_ocrv5_mobile_det"}, {"pp_ocrv5_server_det"}, {"pp_ocrv6_medium_det"}, {"pp_ocrv6_small_det"}},
            .summary = "One resize of floats, within a limit on a side and to multiples of 32, in BGR",
            .defaults = {R"({"resample": 2, "limit_side_len": 960, "limit_type": "max", "max_side_limit": 4000,
                             "image_mean": [0.406, 0.456, 0.485], "image_std": [0.225, 0.224, 0.229]})"},

@@ -25,8 +25,10 @@ struct Tiling {
     if (squares_in(covering, 1) <= most) return covering;
     const Size best = closest.grid(source);
     if (closest.has_rival(source, best)) {
-      lack("two grids of {} tiles are equally close to its shape, and the class picks by the order of a Python set; change dynamic_hd",
-           best.width * best.height);
+      lack(
+          "two grids of {} tiles are equally close to its shape, and the class picks by the order of a Python set; "
+          "change dynamic_hd",
+          best.width * best.height);
     }
     return best;
   }
@@ -53,7 +55,8 @@ struct Tiling {
     const Size all = truncated(1.0 * cols * tile, 1.0 * rows * tile);
     const double across = static_cast<double>(all.width) / source.width;
     const double down = static_cast<double>(all.height) / source.height;
-    const Size resized = across < down ? truncated(all.width, source.height * across) : truncated(source.width * down, all.height);
+    const Size resized =
+        across < down ? truncated(all.width, source.height * across) : truncated(source.width * down, all.height);
     if (std::min(resized.width, resized.height) < kLeastSide) {
       refuse("it would be resized to {}x{}; each side must be at least {}", resized.width, resized.height, kLeastSide);
     }
@@ -87,18 +90,25 @@ struct Tiling {
   }
 
   [[nodiscard]] std::vector<SideOutput> side_outputs(const PlanData& plan) const {
-    return {per_image("image_sizes", plan, [&](const ImageInfo& image) { return std::array{image.rows * tile, image.cols * tile}; }),
+    return {per_image("image_sizes", plan,
+                      [&](const ImageInfo& image) {
+                        return std::array{image.rows * tile, image.cols * tile};
+                      }),
             mask(plan), per_image("num_img_tokens", plan, [](const ImageInfo& image) { return image.tokens; })};
   }
 };
 
 RecipeData read(Config& config) {
   const Size size = config.extent("size");
-  if (size.width != size.height || size.width > kMaxPatch) config.reject("size", "it must be a square, of 4096 at most");
+  if (size.width != size.height || size.width > kMaxPatch)
+    config.reject("size", "it must be a square, of 4096 at most");
   const int most = config.integer("dynamic_hd", 1, kMaxGridTiles);
-  const Tiling tiling{size.width, config.integer("patch_size", 1, size.width), most,
-                      ClosestGrid(size, Filter::bilinear, 1, most, most),
-                      {config, TorchResize{.filter = config.filter(), .antialias = false}, read_normalized_floats(config)}};
+  const Tiling tiling{
+      size.width,
+      config.integer("patch_size", 1, size.width),
+      most,
+      ClosestGrid(size, Filter::bilinear, 1, most, most),
+      {config, TorchResize{.filter = config.filter(), .antialias = false}, read_normalized_floats(config)}};
   return {.tensors = {{.name = "image_pixel_values",
                        .geometry = std::bind_front(&Tiling::geometry, tiling),
                        .batching = {.padding = Padding::tiles_per_image}}},
@@ -109,15 +119,19 @@ RecipeData read(Config& config) {
 }  // namespace
 
 std::vector<ModelSpec> phi4_specs() {
-  return {{.classes = {"Phi4Multimodal"},
-           .model_types = {{"phi4_multimodal"}},
-           .summary = "A thumbnail of floats, then the image on white in the grid that covers it or is closest in shape",
-           .defaults = {R"({"size": {"height": 448, "width": 448}, "resample": 3, "patch_size": 14, "dynamic_hd": 36})",
-                        kHalfStatistics},
-           .read = read,
-           .only_torchvision = true,
-           .stock = {.outputs = {{"image_pixel_values"}, {"image_sizes"}, {"image_attention_mask"}, {"num_img_tokens", Form::numbers}},
-                     .pads = Pads::always}}};
+  return {
+      {.classes = {"Phi4Multimodal"},
+       .model_types = {{"phi4_multimodal"}},
+       .summary = "A thumbnail of floats, then the image on white in the grid that covers it or is closest in shape",
+       .defaults = {R"({"size": {"height": 448, "width": 448}, "resample": 3, "patch_size": 14, "dynamic_hd": 36})",
+                    kHalfStatistics},
+       .read = read,
+       .only_torchvision = true,
+       .stock = {.outputs = {{"image_pixel_values"},
+                             {"image_sizes"},
+                             {"image_attention_mask"},
+                             {"num_img_tokens", Form::numbers}},
+                 .pads = Pads::always}}};
 }
 
 }  // namespace tilefeed::detail

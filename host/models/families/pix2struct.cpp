@@ -1,4 +1,5 @@
-// Pix2Struct and Kosmos-2.5: an image is standardised by its own statistics, and scaled to a budget of numbered patches.
+// Pix2Struct and Kosmos-2.5: an image is standardised by its own statistics, and scaled to a budget of numbered
+// patches.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,7 +21,9 @@ struct Budget {
   [[nodiscard]] Size target(Size source) const {
     const double side = patch;
     const double scale = root(patches * (side / source.height) * (side / source.width));
-    const auto fitted = [&](int length) { return std::clamp<double>(std::floor(scale * length / side), 1, patches) * side; };
+    const auto fitted = [&](int length) {
+      return std::clamp<double>(std::floor(scale * length / side), 1, patches) * side;
+    };
     return truncated(fitted(source.width), fitted(source.height));
   }
 };
@@ -69,25 +72,31 @@ RecipeData read_numbered(Config& config, std::string_view processor, int usual_p
                        .geometry = geometry,
                        .order = {.patch = budget.patch, .interleaved = true, .numbered = true},
                        .batching = {.padding = Padding::patches, .max_patches = budget.patches, .ragged = true}}},
-          .side_outputs = [](const PlanData& plan) { return plan.padded ? std::vector{attention_mask(plan)} : std::vector<SideOutput>{}; },
+          .side_outputs =
+              [](const PlanData& plan) {
+                return plan.padded ? std::vector{attention_mask(plan)} : std::vector<SideOutput>{};
+              },
           .patch_size = budget.patch,
           .normalization = shown,
           .stock_dtype = DType::f32};
 }
 
 RecipeData read_pix2struct(Config& config) {
-  if (config.flag("is_vqa")) config.lack("is_vqa", "tilefeed draws no text, so draw the header first and set it to false");
-  return read_numbered(config, "Pix2StructProcessor", 2048, [](double x) { return std::pow(x, 0.5); }, std::nullopt);
+  if (config.flag("is_vqa"))
+    config.lack("is_vqa", "tilefeed draws no text, so draw the header first and set it to false");
+  return read_numbered(
+      config, "Pix2StructProcessor", 2048, [](double x) { return std::pow(x, 0.5); }, std::nullopt);
 }
 
 RecipeData read_kosmos(Config& config) {
-  if (!config.flag("do_normalize")) config.lack("do_normalize", "the stock class cannot cut bytes into patches without it");
+  if (!config.flag("do_normalize"))
+    config.lack("do_normalize", "the stock class cannot cut bytes into patches without it");
   config.adopt("num_image_tokens", "processor.num_image_tokens");
-  RecipeData recipe = read_numbered(config, "Kosmos2_5Processor", 4096, [](double x) { return std::sqrt(x); },
-                                    config.integer("num_image_tokens", 0));
+  RecipeData recipe = read_numbered(
+      config, "Kosmos2_5Processor", 4096, [](double x) { return std::sqrt(x); }, config.integer("num_image_tokens", 0));
   recipe.side_outputs = [mask = recipe.side_outputs, patch = recipe.patch_size](const PlanData& plan) {
     std::vector<SideOutput> outputs = mask(plan);
-    const auto add = [&](const char* name, int Size::* side, int unit) {
+    const auto add = [&](const char* name, int Size::*side, int unit) {
       outputs.push_back(per_image(name, plan, [=](const ImageInfo& image) { return image.tile.*side / unit; }));
     };
     add("width", &Size::width, 1);
@@ -107,15 +116,18 @@ ModelSpec numbered_spec(std::string_view name, ModelType type, std::string_view 
           .read = read,
           .normalizes_itself = true,
           .float_images = {false, false},
-          .stock = {.outputs = {{"flattened_patches", Form::arrays}, {"attention_mask", Form::arrays}}, .pads = Pads::always}};
+          .stock = {.outputs = {{"flattened_patches", Form::arrays}, {"attention_mask", Form::arrays}},
+                    .pads = Pads::always}};
 }
 
 }  // namespace
 
 std::vector<ModelSpec> pix2struct_specs() {
-  ModelSpec kosmos = numbered_spec("Kosmos2_5", {"kosmos-2.5", "Kosmos2_5Processor"}, R"({"num_image_tokens": 2048})", read_kosmos);
+  ModelSpec kosmos =
+      numbered_spec("Kosmos2_5", {"kosmos-2.5", "Kosmos2_5Processor"}, R"({"num_image_tokens": 2048})", read_kosmos);
   for (const char* name : {"width", "height", "rows", "cols"}) kosmos.stock.outputs.push_back({name, Form::numbers});
-  return {numbered_spec("Pix2Struct", {"pix2struct", "Pix2StructProcessor"}, R"({"is_vqa": false})", read_pix2struct), kosmos};
+  return {numbered_spec("Pix2Struct", {"pix2struct", "Pix2StructProcessor"}, R"({"is_vqa": false})", read_pix2struct),
+          kosmos};
 }
 
 }  // namespace tilefeed::detail

@@ -51,8 +51,7 @@ void check_crops_stack(const PixtralSettings& settings, const PlanData& plan) {
   const std::vector<Size>& sources = plan.workload.sources;
   for (std::size_t i = 1; plan.padded && i < sources.size(); ++i) {
     if (resized_size(settings, sources[i]) == resized_size(settings, sources[0])) continue;
-    lack("images 0 and {} are resized differently, so with do_center_crop torchvision's processor cannot pad them",
-           i);
+    lack("images 0 and {} are resized differently, so with do_center_crop torchvision's processor cannot pad them", i);
   }
 }
 

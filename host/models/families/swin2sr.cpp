@@ -32,7 +32,8 @@ std::vector<ModelSpec> swin2sr_specs() {
            .model_types = {{"swin2sr"}},
            .summary = "No resize; the image is mirrored out to the next multiple of `size_divisor`",
            .defaults = {R"({"do_pad": true})"},
-           .read = read, .float_images = {.with_pillow = false}}};
+           .read = read,
+           .float_images = {.with_pillow = false}}};
 }
 
 }  // namespace tilefeed::detail

@@ -78,7 +78,8 @@ std::vector<ModelSpec> timm_wrapper_specs() {
            .summary = "timm's resize and centre crop, from `pretrained_cfg`",
            .defaults = {},
            .read = read_timm,
-           .normalizes_itself = true, .float_images = {false, false}}};
+           .normalizes_itself = true,
+           .float_images = {false, false}}};
 }
 
 }  // namespace tilefeed::detail

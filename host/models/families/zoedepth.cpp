@@ -15,22 +15,26 @@ Canvas with_mirrored_border(Size source, Match match) {
     refuse("torchvision cannot mirror a border of {}x{}, since each side must be longer than its border", across, down);
   }
   Canvas canvas = mirrored_source(source, {source.width + 2 * across, source.height + 2 * down});
-  canvas.inset = {.window = {-across, -down, canvas.size.width, canvas.size.height}, .mirrored = true, .skips_edge = true};
+  canvas.inset = {
+      .window = {-across, -down, canvas.size.width, canvas.size.height}, .mirrored = true, .skips_edge = true};
   return canvas;
 }
 
 std::function<Canvas(Canvas)> read_resize(const Config& config) {
   if (!config.flag("do_resize")) return std::identity{};
   const Filter filter = config.filter();
-  if (filter != Filter::bilinear && filter != Filter::bicubic) config.reject("resample", "it must be 2 (bilinear) or 3 (bicubic)");
+  if (filter != Filter::bilinear && filter != Filter::bicubic)
+    config.reject("resample", "it must be 2 (bilinear) or 3 (bicubic)");
   const double multiple = config.number("ensure_multiple_of");
   if (multiple < 1e-6 || multiple > kMaxSide) config.reject("ensure_multiple_of", "it must be from 1e-6 to 2^24");
-  const auto step = TorchStep::after_rescale(config, TorchResize{.filter = filter, .antialias = false, .aligns_corners = true});
+  const auto step =
+      TorchStep::after_rescale(config, TorchResize{.filter = filter, .antialias = false, .aligns_corners = true});
   return [=, size = config.extent("size"), keeps_shape = config.flag("keep_aspect_ratio"),
           squeezes = config.match() != Match::torchvision](const Canvas& canvas) {
     const Size target = nearest_multiples(canvas.size, size, keeps_shape, multiple);
     if (squeezes && std::min(target.width, target.height) == 1) {
-      lack("it would be resized to {}x{}, and the Pillow processor drops a dimension of 1", target.width, target.height);
+      lack("it would be resized to {}x{}, and the Pillow processor drops a dimension of 1", target.width,
+           target.height);
     }
     return step.of(canvas, target);
   };
