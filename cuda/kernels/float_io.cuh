@@ -44,11 +44,14 @@ class Normalizer {
 
 /// Reads pixels through a chain's inset and its `before`. A pixel's offset is the sum of its column's and its row's.
 /// A gray source is read three times, which costs less than a second version of every loop.
-template <class Component, bool kHasInset>
+/// `kIsRgb` says that a pixel's bytes follow each other, red first.
+template <class Component, bool kHasInset, bool kIsRgb = false>
 class Reader {
  public:
   __device__ Reader(const Job& job, const FloatChain& chain)
       : source_(job.source),
+        red_(source_.begin + (source_.blue_first ? 2 : 0)),
+        plane_stride_(source_.blue_first ? -1 : source_.plane_stride),
         inset_(chain.inset),
         before_(chain.statistics == kNowhere ? chain.before : *table_at<Normalization>(job.scratch, chain.statistics)) {
   }
@@ -70,14 +73,13 @@ class Reader {
   __device__ __forceinline__ std::array<Pixel, kCount> read(const std::array<std::int64_t, kCount>& offsets) const {
     std::array<Pixel, kCount> pixels;
 #pragma unroll
-    for (int plane = 0; plane < 3; ++plane) {
-      const std::uint8_t* first = source_.begin + (source_.blue_first ? 2 - plane : plane) * source_.plane_stride;
+    for (int i = 0; i < kCount; ++i) {
+      const std::uint8_t* pixel = red_ + offsets[i];
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        pixels[i][plane] =
-            kHasInset && offsets[i] < 0
-                ? static_cast<float>(inset_.inset.colour[plane])
-                : static_cast<float>(load_global(reinterpret_cast<const Component*>(first + offsets[i])));
+      for (int plane = 0; plane < 3; ++plane) {
+        const auto* component = reinterpret_cast<const Component*>(pixel + (kIsRgb ? plane : plane * plane_stride_));
+        pixels[i][plane] = kHasInset && offsets[i] < 0 ? static_cast<float>(inset_.inset.colour[plane])
+                                                       : static_cast<float>(load_global(component));
       }
     }
     before_.apply(pixels);
@@ -88,6 +90,8 @@ class Reader {
   static constexpr std::int64_t kBorder = INT64_MIN / 2;  // It keeps any sum of two offsets below 0.
 
   Source source_;
+  const std::uint8_t* red_;
+  std::int64_t plane_stride_;
   InsetTable inset_;
   Normalizer before_;
 };
@@ -97,6 +101,9 @@ template <class Use>
 __device__ __forceinline__ void with_reader(const Job& job, const FloatChain& chain, const Use& use) {
   if (chain.reads_floats && chain.has_inset) return use(Reader<float, true>(job, chain));
   if (chain.reads_floats) return use(Reader<float, false>(job, chain));
+  const bool is_rgb = job.source.plane_stride == 1 && !job.source.blue_first;
+  if (is_rgb && chain.has_inset) return use(Reader<std::uint8_t, true, true>(job, chain));
+  if (is_rgb) return use(Reader<std::uint8_t, false, true>(job, chain));
   if (chain.has_inset) return use(Reader<std::uint8_t, true>(job, chain));
   use(Reader<std::uint8_t, false>(job, chain));
 }

@@ -25,8 +25,8 @@ struct TapTable {
   std::int64_t spans = 0;  ///< For the brick kernel: the Range of inputs under each column or row of bricks.
 };
 
-/// What the plain kernel for floats does with its inputs.
-enum class FloatStep { copy, pass, at_once, at_once_in_double, opencv, blur };
+/// What the plain kernel for floats does with its inputs. `bilinear` is two passes that each have two taps.
+enum class FloatStep { copy, pass, bilinear, at_once, at_once_in_double, opencv, blur };
 
 /// One step of a canvas of floats, or its two passes, and where the results go.
 struct FloatChain {

@@ -8,7 +8,7 @@ namespace tilefeed::detail {
 /// Takes a Launch. A block of kBrickThreads runs one brick of one job's chain, on tensor cores. Needs sm_80.
 const void* brick_kernel(DType dtype);
 
-/// Takes a Launch whose chains have one pass at most. A thread makes one pixel, in blocks of kPlainThreads.
+/// Takes a Launch whose chains have one pass at most. A thread makes kPlainRows pixels, in blocks of kPlainThreads.
 const void* plain_kernel();
 
 /// Takes a Launch of FloatChains with two passes. A block of kFloatThreads runs one brick, in shared memory.

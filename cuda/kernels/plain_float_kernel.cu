@@ -28,7 +28,7 @@ __device__ __forceinline__ Pair pair_of(const AnyReader& reader, Axis axis, cons
   return {{reader.offset_of(axis, first.input), reader.offset_of(axis, second.input)}, {first.weight, second.weight}};
 }
 
-/// `corners` are in reading order.
+/// `corners` are row by row, in the order of the taps.
 __device__ __forceinline__ Pixel weigh_as_torch(const std::array<Pixel, 4>& corners, const Pair& across,
                                                 const Pair& down) {
   const auto weight = [&](int corner) { return __fmul_rn(down.weights[corner / 2], across.weights[corner % 2]); };
@@ -37,6 +37,20 @@ __device__ __forceinline__ Pixel weigh_as_torch(const std::array<Pixel, 4>& corn
   for (int plane = 0; plane < 3; ++plane) {
     sums[plane] = __fmaf_rn(corners[0][plane], weight(0), __fmul_rn(corners[1][plane], weight(1)));
     sums[plane] = __fmaf_rn(corners[3][plane], weight(3), __fmaf_rn(corners[2][plane], weight(2), sums[plane]));
+  }
+  return sums;
+}
+
+__device__ __forceinline__ Pixel weigh_by_passes(const std::array<Pixel, 4>& corners, const Pair& across,
+                                                 const Pair& down) {
+  const auto weigh_two = [](float first, float second, const Pair& pair) {
+    return __fmaf_rn(second, pair.weights[1], __fmul_rn(first, pair.weights[0]));
+  };
+  Pixel sums;
+#pragma unroll
+  for (int plane = 0; plane < 3; ++plane) {
+    sums[plane] = weigh_two(weigh_two(corners[0][plane], corners[1][plane], across),
+                            weigh_two(corners[2][plane], corners[3][plane], across), down);
   }
   return sums;
 }
@@ -84,6 +98,7 @@ __device__ void emit_at_once(const FloatBrick& brick, const AnyReader& reader, c
     const Pair down = pair_of(reader, Axis::y, rows.of(y));
     const auto offset = [&](int corner) { return down.offsets[corner / 2] + across.offsets[corner % 2]; };
     const auto corners = reader.read(std::array{offset(0), offset(1), offset(2), offset(3)});
+    if (step == FloatStep::bilinear) return weigh_by_passes(corners, across, down);
     if (step == FloatStep::at_once) return weigh_as_torch(corners, across, down);
     if (step == FloatStep::opencv) return weigh_as_opencv(corners, across, down);
     return weigh_as_scipy(corners, table_at<double>(&chain, chain.x.exact_weights) + 2 * x,

@@ -18,6 +18,7 @@ inline constexpr int kBrickThreads = 256;
 inline constexpr int kBrickWarps = kBrickThreads / 32;
 inline constexpr int kBricksPerSm = 3;  ///< While one block waits for memory or a barrier, the others compute.
 inline constexpr int kPlainThreads = 256;
+inline constexpr int kPlainRows = 16;  ///< The rows of one column that a thread of the plain kernel makes.
 
 inline constexpr int kGroupOutputs = 16;  ///< Outputs that share a window of inputs.
 inline constexpr int kSliceInputs = 32;   ///< Inputs that one mma weighs.

@@ -9,7 +9,7 @@ namespace {
 // Costs are in warp instructions.
 constexpr double kBrickCost = 250 * kFloatWarps;
 constexpr double kStripCost = 70 * kFloatWarps;
-constexpr double kLoadCost = 75 * kFloatWarps;  // 32 columns of a strip.
+constexpr double kLoadCost = 60 * kFloatWarps;  // 32 columns of a strip.
 constexpr double kColumnsCost = 45;             // 4 columns of a strip, without their taps.
 constexpr double kColumnsTapCost = 25;
 constexpr double kPixelsCost = 70;  // 32 output pixels, without their taps.
@@ -26,9 +26,11 @@ struct Side {
   int bricks = 0;
 };
 
+/// Sides up to `unit`, and then multiples of it that lie further apart as they grow.
 std::vector<Side> candidates(const FloatWeights& weights, int unit, int most) {
   std::vector<Side> all;
-  for (int side = unit; side <= most && (all.empty() || all.back().bricks > 1); side += round_up(side / 24 + 1, unit)) {
+  const auto next = [unit](int side) { return side < unit ? side + 1 : side + round_up(side / 24 + 1, unit); };
+  for (int side = 1; side <= most && (all.empty() || all.back().bricks > 1); side = next(side)) {
     const std::vector<Range> spans = float_spans(weights, side);
     all.push_back({side, std::ranges::max(spans, {}, &Range::count).count, static_cast<int>(spans.size())});
   }
@@ -52,7 +54,8 @@ std::optional<FloatBricks> choose_float_bricks(const FloatWeights& across, const
   double least = INFINITY;
   const std::vector<Side> heights = candidates(down, 1, kTallest);
   for (const Side& x : candidates(across, 4, kWidest)) {
-    const double warps = x.outputs / 4.0 + kIdleWarpCost * (round_up(x.outputs, 32) - x.outputs) / 4;
+    const int busy = ceil_div(x.outputs, 4);
+    const double warps = busy + kIdleWarpCost * (round_up(busy, kFloatWarps) - busy);
     const double strip =
         kStripCost + ceil_div(x.inputs, 32) * kLoadCost + warps * (kColumnsCost + across.stride * kColumnsTapCost);
     for (const Side& y : heights) {

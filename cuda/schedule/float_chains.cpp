@@ -14,6 +14,8 @@ FloatStep at_once_step(Arithmetic arithmetic) {
   return arithmetic == Arithmetic::scipy_zoom ? FloatStep::at_once_in_double : FloatStep::at_once;
 }
 
+bool has_two_taps(const Pass& pass) { return pass.filter == Filter::bilinear && pass.arithmetic != Arithmetic::torch; }
+
 /// The levels of NumPy's tree over `count` terms. A right child is never the shorter one.
 int pairwise_levels(std::int64_t count) {
   int levels = 0;
@@ -131,7 +133,11 @@ class ChainWriter {
     add_taps(first.axis, weights);
     if (first.axis != Axis::x || passes.size() < 2 || passes[1].axis != Axis::y) return 1;
     const FloatWeights down = compute_float_weights(passes[1]);
-    if (at_once) {
+    // Without antialiasing a reduction skips inputs, which a brick would load all the same.
+    const bool skips_inputs = has_two_taps(first) && has_two_taps(passes[1]) &&
+                              std::int64_t{first.out} * passes[1].out < std::int64_t{first.in} * passes[1].in;
+    if (skips_inputs && !at_once) chain_.step = FloatStep::bilinear;
+    if (skips_inputs || at_once) {
       add_taps(Axis::y, down);
       return 2;
     }

@@ -115,7 +115,8 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
 
   const std::int64_t blocks =
       plan.brick ? std::ssize(columns) * std::ssize(rows)
-                 : ceil_div<std::int64_t>(std::int64_t{chain.size.width} * chain.size.height, kPlainThreads);
+                 : ceil_div<std::int64_t>(std::int64_t{chain.size.width} * ceil_div(chain.size.height, kPlainRows),
+                                          kPlainThreads);
   tables.chains.push_back({.input = plan.input,
                            .kernel = plan.brick ? Kernel::bricks : Kernel::plain,
                            .pass_count = chain.pass_count,
