@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ._inputs import Images, Inputs
 from ._options import Channels, Framework, Layout, checked_threads
 from ._plan import Plan, cached_plan
-from ._recipe import Model, Recipe, as_recipe
+from ._recipe import Model, as_recipe
 from ._target import Out, Target
 
 
@@ -93,12 +93,7 @@ def preprocess(
     recipe = as_recipe(model)
     inputs = Inputs(images, channels)
     target = Target(inputs.places, device, dtype, framework, out)
-    return run(inputs, inputs.adapt_floats(recipe), target, layout, padded, threads, non_blocking)
-
-
-def run(
-    inputs: Inputs, recipe: Recipe, target: Target, layout: Layout, padded: bool, threads: int, non_blocking: bool
-) -> Batch:
+    recipe = inputs.adapt_floats(recipe)
     pixels = inputs.pixels(recipe, target.stream, threads)
     sizes = tuple([image.size() for image in pixels])
     plan = cached_plan(recipe, sizes, target.dtype, layout, bool(padded), inputs.images_per_sample())

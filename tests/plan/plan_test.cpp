@@ -113,7 +113,7 @@ TEST(Arguments, AreRefusedBeforeAnythingIsWritten) {
       {[](Call& call) { call.images[1].row_stride_bytes = 59; }, "row stride is 59 bytes, but 20 pixels need 60"},
       {[](Call& call) { call.images[1].row_stride_bytes = -60; }, "row stride is -60 bytes"},
       {[](Call& call) { call.images[1].row_stride_bytes = std::int64_t{1} << 62; }, "the limit is 2^36"},
-      {[](Call& call) { call.images[1].format = static_cast<PixelFormat>(9); }, "9 is not a pixel format"},
+      {[](Call& call) { call.images[1].format = static_cast<PixelFormat>(99); }, "99 is not a pixel format"},
       {[](Call& call) {
          call.images[1].format = PixelFormat::planar_rgb;
          call.images[1].plane_stride_bytes = 19;

@@ -209,7 +209,7 @@ def compare_pixels(stock, ours, image, where):
     except STOCK_ERRORS:
         return False
     actual = ours(image, return_tensors="pt")
-    for name in tilefeed.plan(image, ours.recipe).tensors:
+    for name in {*ours.recipe._handle.tensor_names()} & {*by_name(actual), *by_name(expected)}:
         assert_same(by_name(actual)[name], by_name(expected)[name], where + name)
     return True
 

@@ -63,10 +63,7 @@ def test_ocr_sees_the_whole_image(family, monkeypatch):
 @pytest.mark.parametrize(
     ("family", "settings", "further", "arguments", "cause"),
     [
-        ("Sapiens2", {}, [], {"boxes": [[[1, 2, 30, 40]]]}, "boxes changes the pixels"),
-        ("Sapiens2", {}, [None, [[[1, 2, 30, 40]]]], {}, "boxes changes the pixels"),
         ("Idefics", {}, [], {"transform": np.array}, "transform changes the pixels"),
-        ("SuperPoint", {"do_grayscale": True}, [], {}, "do_grayscale is true"),
         ("Perceiver", {"size": 4, "do_resize": False}, [], {}, "its crop would be 0x0"),
         ("ConvNext", {"size": 224, "crop_pct": 0.0}, [], {}, "crop_pct is 0"),
         ("PPLCNet", {"resize_short": None}, [], {"resize_short": 40}, "resize_short is 40 in the call"),

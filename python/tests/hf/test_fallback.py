@@ -32,6 +32,13 @@ def test_the_result_is_the_stock_one(family, settings, images, cause, tensors):
         assert_same(ours(images, return_tensors=tensors), stock(images, return_tensors=tensors))
 
 
+@pytest.mark.parametrize(("further", "named"), [([], {"boxes": [[[1, 2, 30, 40]]]}), ([None, [[[1, 2, 30, 40]]]], {})])
+def test_an_input_that_changes_the_pixels(further, named):
+    stock, ours = stock_and_ours("Sapiens2", {"size": {"height": 32, "width": 24}})
+    with pytest.warns(tilefeed.FallbackWarning, match="boxes changes the pixels"):
+        assert_same(ours(picture(60, 50), *further, **named), stock(picture(60, 50), *further, **named))
+
+
 def test_the_options_still_hold(device):
     stock, ours = stock_and_ours("ViT", FOUR, device=device, dtype="bfloat16")
     with pytest.warns(tilefeed.FallbackWarning):

@@ -14,13 +14,13 @@ from .._errors import Lacking
 from .._inputs import Inputs
 from .._native import Form
 from .._options import Framework, Match, checked_match, dtype_name, parse_device, resolved_device
-from .._preprocess import run
+from .._preprocess import preprocess
 from .._recipe import Recipe
-from .._target import Target
 from . import legacy, machine
 from .classes import behaviour_of, is_legacy, is_padded
 from .inputs import channels_last, stay_gray, without_margin
 from .outputs import Arrangement
+from .pieces import by_sample
 from .settings import recipe_for, settings_in_effect
 
 
@@ -140,16 +140,24 @@ class Call:
         settings = self.settings
         nested = isinstance(images[0], (list, tuple))
         samples = [[self._read(stock, image) for image in sample] for sample in (images if nested else [images])]
-        inputs = Inputs(samples if nested else samples[0], "last")
+        inputs = Inputs([image for sample in samples for image in sample], "last")
         for_bytes = self._recipe_for(inputs)
         recipe, dtype = inputs.adapt_floats(for_bytes, always=True), self._dtype
         if recipe is not for_bytes:
             machine.check_libraries(self._family, recipe.settings | (self._options.token_settings or {}))
             dtype = "float32" if dtype == "uint8" else dtype
-        framework = _framework(samples, self._device, dtype, settings["return_tensors"])
-        target = Target(inputs.places, self._device, dtype, framework, None)
-        batch = run(inputs, recipe, target, "native", self._padded, self._options.threads, False)
-        return self._arrangement.apply(batch, list(map(len, samples)))
+        counts = list(map(len, samples))
+        batch = preprocess(
+            by_sample(inputs.items, counts) if nested else inputs.items,
+            recipe,
+            device=self._device,
+            dtype=dtype,
+            padded=self._padded,
+            channels="last",
+            threads=self._options.threads,
+            framework=_framework(samples, self._device, dtype, settings["return_tensors"]),
+        )
+        return self._arrangement.apply(batch, counts)
 
 
 def _framework(samples: Sequence[Sequence[Any]], device: str | None, dtype: str, wanted: str | None) -> Framework:

@@ -60,7 +60,7 @@ class Arrangement:
                 value = self._listed(self._held(_mask_of_pixels(batch, images_per_sample)), form)
             else:
                 value = self._integers(sides[name].array(), Form.array if is_always_stacked else form)
-            data[name] = list(value) if stays_a_list and name in tensors else value
+            data[name] = list(value) if stays_a_list and form == Form.tiles else value
             is_converted = is_converted and (stays_a_list or _torch.owns(value))
         return self._result_type(data, None if is_converted else self._return_tensors, self._left_as_lists)
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from transformers.image_utils import SizeDict
 
+from .._errors import Lacking
 from .._options import Match
 from .._recipe import Recipe
-from .classes import behaviour_of, known_settings
+from .classes import behaviour_of, is_legacy, known_settings
 from .machine import torch_threads
 
 # None of these changes a pixel's value.
@@ -27,7 +28,8 @@ def check_arguments(family: str, arguments: Mapping[str, Any]) -> None:
         if name not in known:
             raise TypeError(f"{name} is not a setting of {family}ImageProcessor; it has {', '.join(sorted(known))}")
     if arguments.get("data_format") not in (None, "channels_first"):
-        raise ValueError(f"data_format is {arguments['data_format']!r}; pixel_values can only be channels_first")
+        kind = Lacking if is_legacy(family) else ValueError
+        raise kind(f"data_format is {arguments['data_format']!r}; pixel_values can only be channels_first")
 
 
 def settings_in_effect(stock: Any, merged: Mapping[str, Any]) -> dict[str, Any]:
