@@ -1,6 +1,7 @@
 #include "cpu/inset_rows.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "program/inset.hpp"
 
@@ -34,6 +35,11 @@ void InsetRows::copy(int plane, int first, const Component* const* in, std::span
   // The columns [left, right) show the region itself.
   const int left = std::clamp(-window.x, 0, window.width);
   const int right = std::clamp(shown.width - window.x, left, window.width);
+  std::vector<int> mirrored_columns;  // Those of the left border, and then those of the right one.
+  for (int x = 0; mirrored && x < window.width; ++x) {
+    if (x == left) x = right;
+    if (x < window.width) mirrored_columns.push_back(shown_at(window.x + x, shown.width, inset_));
+  }
   int y = window.y + first;
   for (Component* to : out) {
     const int row = shown_at(y++, shown.height, inset_);
@@ -41,17 +47,17 @@ void InsetRows::copy(int plane, int first, const Component* const* in, std::span
       std::fill_n(to, window.width, border);
       continue;
     }
-    const auto at = [&](int column) {
-      return inset_.turned ? in[region_.height - 1 - column][row] : in[row - first_input][column];
-    };
+    const Component* const line = turned ? nullptr : in[row - first_input];
+    const auto at = [&](int column) { return inset_.turned ? in[region_.height - 1 - column][row] : line[column]; };
     if (turned) {
       for (int x = left; x < right; ++x) to[x] = at(window.x + x);
     } else if (left < right) {
-      std::copy_n(in[row - first_input] + window.x + left, right - left, to + left);
+      std::copy_n(line + window.x + left, right - left, to + left);
     }
+    const int* column = mirrored_columns.data();
     for (const auto& [begin, end] : {std::pair{0, left}, std::pair{right, window.width}}) {
       if (!mirrored) std::fill(to + begin, to + end, border);
-      for (int x = begin; mirrored && x < end; ++x) to[x] = at(shown_at(window.x + x, shown.width, inset_));
+      for (int x = begin; mirrored && x < end; ++x) to[x] = at(*column++);
     }
   }
 }

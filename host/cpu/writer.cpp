@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "cpu/float_kernels.hpp"
 
@@ -43,6 +44,24 @@ void spread(const std::byte* elements, int count, std::byte* to, std::int64_t st
 /// How many coordinates from `coordinate` on, `limit` at most, stay within one run of `axis.inner`.
 int run_length(const AxisStrides& axis, int coordinate, int limit) {
   return std::min(limit, axis.inner - coordinate % axis.inner);
+}
+
+/// Calls `write(top, height, x, width, corner)` for each block of the placement's rows [first, first + count), from
+/// left to right. A block has `most_rows` at most, and lies within one run of each axis. `top` counts from `first`, and
+/// `corner` is the offset of the block's first element.
+template <class Write>
+void for_each_block(const Placement& placement, int first, int count, int most_rows, const Write& write) {
+  const Destination& to = placement.destination;
+  const Rect rect = placement.rect;
+  for (int top = 0, height = 0; top < count; top += height) {
+    const int y = rect.y + first + top;
+    height = run_length(to.y, y, std::min(count - top, most_rows));
+    const std::int64_t row_offset = to.offset + to.y.offset(y);
+    for (int x = 0, width = 0; x < rect.width; x += width) {
+      width = run_length(to.x, rect.x + x, rect.width - x);
+      write(top, height, x, width, row_offset + to.x.offset(rect.x + x));
+    }
+  }
 }
 
 }  // namespace
@@ -97,31 +116,42 @@ Writer::Writer(const Kernels& kernels, const Values& values, int channels, bool 
   if (channels_ == 3 && table[0] == table[1] && table[0] == table[2] && pads_alike) join_ = kernels.join;
 }
 
-void Writer::write(const Placement& placement, int first, int count, const ChannelRows& rows, std::byte* output) {
-  const Destination& to = placement.destination;
-  const Rect rect = placement.rect;
-  const std::array<Encoder, 3>& encoders = placement.content == Content::zero ? padding_ : encoders_;
-  const bool pixels = channels_ == 3 && to.channel_stride == 1 && to.x.inner_stride == 3 && to.copies == 1;
-  for (int row = 0, height = 0; row < count; row += height) {
-    const int y = rect.y + first + row;
-    height = run_length(to.y, y, count - row);
-    const std::int64_t row_offset = to.offset + to.y.offset(y);
-    for (int x = 0, width = 0; x < rect.width; x += width) {
-      width = run_length(to.x, rect.x + x, rect.width - x);
-      const std::int64_t corner = row_offset + to.x.offset(rect.x + x);
-      if (pixels && join_ != nullptr) {
-        for (int i = 0; i < height; ++i) {
-          write_pixels(encoders[0], {rows[0][row + i] + x, rows[1][row + i] + x, rows[2][row + i] + x}, width,
-                       output + (corner + i * to.y.inner_stride) * element_bytes_);
-        }
-        continue;
-      }
-      for (int channel = 0; channel < channels_; ++channel) {
-        write_block(encoders[channel], to, std::span(rows[channel]).subspan(row, height), x, width,
-                    output + (corner + channel * to.channel_stride) * element_bytes_);
+bool Writer::holds_pixels(const Destination& to) const {
+  return channels_ == 3 && to.channel_stride == 1 && to.x.inner_stride == 3 && to.copies == 1;
+}
+
+template <class ElementAt>
+void Writer::write_joined(std::byte* to, int width, const ElementAt& element_at) {
+  constexpr int kPiece = 128;
+  const auto join = [&]<std::size_t kBytes>() {
+    for (int x = 0; x < width; x += kPiece) {
+      const int end = std::min(x + kPiece, width);
+      std::uint8_t* next = stage(to + 3 * kBytes * x, 3 * kBytes * (end - x));
+      for (int i = x; i < end; ++i, next += 3 * kBytes) {
+        for (const int channel : {0, 1, 2})
+          std::memcpy(next + channel * kBytes, element_at(channel, i, kBytes), kBytes);
       }
     }
-  }
+  };
+  if (element_bytes_ == 4) join.template operator()<4>();
+  if (element_bytes_ == 2) join.template operator()<2>();
+  if (element_bytes_ == 1) join.template operator()<1>();
+}
+
+void Writer::write(const Placement& placement, int first, int count, const ChannelRows& rows, std::byte* output) {
+  const Destination& to = placement.destination;
+  const std::array<Encoder, 3>& encoders = placement.content == Content::zero ? padding_ : encoders_;
+  const bool pixels = holds_pixels(to);
+  for_each_block(placement, first, count, count, [&](int top, int height, int x, int width, std::int64_t corner) {
+    for (int row = top; pixels && row < top + height; ++row) {
+      write_pixels(encoders, {rows[0][row] + x, rows[1][row] + x, rows[2][row] + x}, width,
+                   output + (corner + (row - top) * to.y.inner_stride) * element_bytes_);
+    }
+    for (int channel = 0; !pixels && channel < channels_; ++channel) {
+      write_block(encoders[channel], to, std::span(rows[channel]).subspan(top, height), x, width,
+                  output + (corner + channel * to.channel_stride) * element_bytes_);
+    }
+  });
 }
 
 // A block is the part of one channel of a tile or patch that `rows` cover.
@@ -136,7 +166,9 @@ void Writer::write_block(const Encoder& encoder, const Destination& to, std::spa
       end += width;
     }
     for (std::int64_t copy = 0; copy < to.copies; ++copy) {
-      stage(encoder, static_cast<int>(end - gathered_.data()), corner + copy * to.copy_stride * element_bytes_);
+      const auto count = static_cast<int>(end - gathered_.data());
+      std::uint8_t* staged = stage(corner + copy * to.copy_stride * element_bytes_, count * element_bytes_);
+      encoder.encode(encoder.coefficients, gathered_.data(), count, reinterpret_cast<std::byte*>(staged), nullptr);
     }
     return;
   }
@@ -158,15 +190,12 @@ void Writer::write_block(const Encoder& encoder, const Destination& to, std::spa
 }
 
 // Joining short runs in the line buffer would read back fresh stores, which wait behind the streaming ones.
-void Writer::stage(const Encoder& encoder, int count, std::byte* to) {
-  const std::int64_t bytes = count * element_bytes_;
+std::uint8_t* Writer::stage(std::byte* to, std::int64_t bytes) {
   if (to != staged_for_ + staged_bytes_ || staged_bytes_ + bytes > kMaxStagedBytes) {
     write_staged();
     staged_for_ = to;
   }
-  encoder.encode(encoder.coefficients, gathered_.data(), count, reinterpret_cast<std::byte*>(&staged_[staged_bytes_]),
-                 nullptr);
-  staged_bytes_ += bytes;
+  return &staged_[std::exchange(staged_bytes_, staged_bytes_ + bytes)];
 }
 
 void Writer::write_staged() {
@@ -174,7 +203,14 @@ void Writer::write_staged() {
   staged_bytes_ = 0;
 }
 
-void Writer::write_pixels(const Encoder& encoder, std::array<const std::uint8_t*, 3> planes, int width, std::byte* to) {
+void Writer::write_pixels(const std::array<Encoder, 3>& encoders, std::array<const std::uint8_t*, 3> planes, int width,
+                          std::byte* to) {
+  const Encoder& encoder = encoders[0];
+  if (join_ == nullptr) {
+    const std::array tables{encoder.coefficients.table, encoders[1].coefficients.table, encoders[2].coefficients.table};
+    write_joined(to, width, [=](int channel, int i, std::size_t) { return &tables[channel][planes[channel][i]]; });
+    return;
+  }
   constexpr int kPiece = 1024;
   static_assert(std::size_t{3} * kPiece + kLineBytes <= sizeof gathered_);
   for (int x = 0; x < width; x += kPiece) {
@@ -187,32 +223,45 @@ void Writer::write_pixels(const Encoder& encoder, std::array<const std::uint8_t*
 void Writer::write_floats(const Placement& placement, const Normalization& normalization, int first, int count,
                           const ChannelRows& rows, std::byte* output) {
   const Destination& to = placement.destination;
-  const Rect rect = placement.rect;
   const auto normalize = best_float_kernels().normalize;
-  finished_row_.resize(std::max<std::size_t>(finished_row_.size(), rect.width * element_bytes_ + kLineBytes));
-  for (int channel = 0; channel < channels_; ++channel) {
-    for (int row = 0; row < count; ++row) {
-      normalize(normalization, channel, dtype_, reinterpret_cast<const float*>(rows[channel][row]), rect.width,
-                finished_row_.data());
-      const std::int64_t row_offset = to.offset + channel * to.channel_stride + to.y.offset(rect.y + first + row);
-      for (int x = 0, width = 0; x < rect.width; x += width) {
-        width = run_length(to.x, rect.x + x, rect.width - x);
-        const std::int64_t start = row_offset + to.x.offset(rect.x + x);
-        for (std::int64_t copy = 0; copy < to.copies; ++copy) {
-          copy_run(&finished_row_[x * element_bytes_], width, output + (start + copy * to.copy_stride) * element_bytes_,
+  const std::int64_t pitch = round_up<std::int64_t>(placement.rect.width * element_bytes_, kLineBytes) + kLineBytes;
+  const int held = std::min(count, rows_per_block(to));
+  finished_.resize(std::max<std::size_t>(finished_.size(), pitch * held * channels_));
+  const auto finished = [&](int channel, int row, int x) {
+    return &finished_[(row * channels_ + channel) * pitch + x * element_bytes_];
+  };
+  for_each_block(placement, first, count, held, [&](int top, int height, int x, int width, std::int64_t corner) {
+    for (int i = 0; x == 0 && i < height * channels_; ++i) {
+      normalize(normalization, i % channels_, dtype_,
+                reinterpret_cast<const float*>(rows[i % channels_][top + i / channels_]), placement.rect.width,
+                finished(i % channels_, i / channels_, 0));
+    }
+    if (holds_pixels(to)) {
+      for (int row = 0; row < height; ++row) {
+        const std::array planes{finished(0, row, x), finished(1, row, x), finished(2, row, x)};
+        write_joined(output + (corner + row * to.y.inner_stride) * element_bytes_, width,
+                     [planes](int channel, int i, std::size_t bytes) { return planes[channel] + i * bytes; });
+      }
+      return;
+    }
+    for (int channel = 0; channel < channels_; ++channel) {
+      for (std::int64_t copy = 0; copy < to.copies; ++copy) {
+        const std::int64_t start = corner + channel * to.channel_stride + copy * to.copy_stride;
+        for (int row = 0; row < height; ++row) {
+          copy_run(finished(channel, row, x), width, output + (start + row * to.y.inner_stride) * element_bytes_,
                    to.x.inner_stride);
         }
       }
     }
-  }
+  });
 }
 
 void Writer::copy_run(const std::byte* elements, int count, std::byte* to, std::int64_t stride) {
   const auto bytes = static_cast<int>(count * element_bytes_);
   if (stride != 1) {
     (element_bytes_ == 4 ? spread<4> : spread<2>)(elements, count, to, stride);
-  } else if (count <= kMaxGatherWidth) {
-    std::memcpy(to, elements, bytes);
+  } else if (bytes <= kLineBytes) {
+    std::memcpy(stage(to, bytes), elements, kLineBytes);  // The next run overwrites any excess.
   } else {
     copy_({}, reinterpret_cast<const std::uint8_t*>(elements), bytes, to, &buffer_);
   }

@@ -48,17 +48,24 @@ class Writer {
   void write_block(const Encoder& encoder, const Destination& to, std::span<const std::uint8_t* const> rows, int x,
                    int width, std::byte* corner);
 
+  /// Whether a pixel's channels are neighbours in memory, and so are a row's pixels.
+  [[nodiscard]] bool holds_pixels(const Destination& to) const;
+  /// Writes `width` such pixels. `element_at(channel, x, element_bytes)` points to a finished element.
+  template <class ElementAt>
+  void write_joined(std::byte* to, int width, const ElementAt& element_at);
+
   void write_positions(const Placement& placement, int first, int count, std::byte* output) const;
 
   /// Copies `count` finished elements to `to`, where they lie `stride` elements apart.
   void copy_run(const std::byte* elements, int count, std::byte* to, std::int64_t stride);
 
-  /// Encodes `count` gathered components for `to`, and holds them back while runs follow each other in the output.
-  void stage(const Encoder& encoder, int count, std::byte* to);
+  /// Room for `bytes` that are meant for `to`. They are held back while runs follow each other in the output.
+  std::uint8_t* stage(std::byte* to, std::int64_t bytes);
   void write_staged();
 
   /// One run of pixels whose channels come last.
-  void write_pixels(const Encoder& encoder, std::array<const std::uint8_t*, 3> planes, int width, std::byte* to);
+  void write_pixels(const std::array<Encoder, 3>& encoders, std::array<const std::uint8_t*, 3> planes, int width,
+                    std::byte* to);
 
   /// Blocks up to this wide are gathered into one run, if their rows follow each other in the output.
   static constexpr int kMaxGatherWidth = 64;
@@ -73,8 +80,8 @@ class Writer {
   ValueTable padding_tables_{};
   std::array<Encoder, 3> padding_;
   Encode copy_;
-  Join join_ = nullptr;                  // Null unless one encoder serves all three channels.
-  std::vector<std::byte> finished_row_;  // What a row of floats has become.
+  Join join_ = nullptr;              // Null unless one encoder serves all three channels.
+  std::vector<std::byte> finished_;  // What a block's rows of floats have become.
   DType dtype_;
   int channels_;
   std::int64_t element_bytes_;

@@ -50,11 +50,7 @@ Destination grid_destination(Size tile, int cols, const TileOrder& order) {
 Destination strip_destination(Size tile, int cols, int patch, std::int64_t width) {
   const std::int64_t along = std::int64_t{tile.width} * (tile.height / patch);
   return {.channel_stride = width * patch,
-          .x = {.inner = patch,
-                .middle = tile.width / patch,
-                .inner_stride = 1,
-                .middle_stride = patch,
-                .outer_stride = along},
+          .x = {.inner = tile.width, .inner_stride = 1, .outer_stride = along},
           .y = {.inner = patch,
                 .middle = tile.height / patch,
                 .inner_stride = width,

@@ -83,7 +83,8 @@ std::vector<ModelSpec> gemma4_specs() {
       .defaults = {R"({"resample": 3, "do_normalize": false, "image_mean": 0.0, "image_std": 1.0, "patch_size": 16,
                        "max_soft_tokens": 280, "pooling_kernel_size": 3})"},
       .presets = {{"gemma4", "Gemma 4"}},
-      .read = read<false>, .float_images = {.with_pillow = false},
+      .read = read<false>,
+      .float_images = {.with_pillow = false},
       .stock = {.outputs = {{"pixel_values"}, {"image_position_ids"}, {"num_soft_tokens_per_image", Form::numbers}},
                 .pads = Pads::always}};
   ModelSpec unified = gemma4;

@@ -120,7 +120,8 @@ std::vector<ModelSpec> llama4_specs() {
                             "resize_to_max_canvas": false, "patch_size": 14, "pixel_shuffle_ratio": 0.5})",
                         kHalfStatistics},
            .read = read,
-           .only_torchvision = true, .float_images = {.with_torchvision = false},
+           .only_torchvision = true,
+           .float_images = {.with_torchvision = false},
            .stock = {.outputs = {{"pixel_values", Form::joined_tiles}, {"aspect_ratios", Form::arrays}}}}};
 }
 

@@ -18,7 +18,8 @@ from .._preprocess import preprocess
 from .._recipe import Recipe
 from . import legacy, machine
 from .classes import behaviour_of, is_legacy, is_padded
-from .inputs import channels_last, stay_gray, without_margin
+from .inputs import channels_last, stay_gray
+from .margin import without_margin
 from .outputs import Arrangement
 from .pieces import by_sample
 from .settings import recipe_for, settings_in_effect
@@ -125,9 +126,8 @@ class Call:
         return self.recipe
 
     def _read(self, stock: Any, image: Any) -> Any:
-        if self.settings.get("do_crop_margin"):
-            return without_margin(self._family, self._options.match, image, self.settings)
-        return channels_last(stock, image, self.settings)
+        image = channels_last(stock, image, self.settings)
+        return without_margin(image, self._options.match) if self.settings.get("do_crop_margin") else image
 
     def serves(self, stock: Any, arguments: Mapping[str, Any]) -> bool:
         try:

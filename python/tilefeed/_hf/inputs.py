@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-import transformers
 from PIL import Image
 from transformers.image_utils import ChannelDimension
 
@@ -44,16 +43,6 @@ def stay_gray(images: Iterable[Any], settings: Mapping[str, Any]) -> bool:
         f"an image has {max(counts - {3})} channel(s), but pixel_values can only be RGB, or all gray with one mean "
         "and one std; convert the image, or pass do_convert_rgb=True if the class heeds it"
     )
-
-
-def without_margin(family: str, match: str, image: Any, settings: Mapping[str, Any]) -> Any:
-    """`do_crop_margin` depends on the pixels, which a plan never sees, so the stock class does it first."""
-    kind = getattr(transformers, f"{family}ImageProcessor{'' if match == 'torchvision' else 'Pil'}")
-    stock = object.__new__(kind)
-    if isinstance(image, np.ndarray):
-        image = np.ascontiguousarray(image)  # torch takes no negative strides.
-    planar = stock.process_image(image, settings["do_convert_rgb"], settings["input_data_format"])
-    return stock.crop_margin(planar).swapaxes(0, 1).swapaxes(1, 2)
 
 
 def _array_view(stock: Any, image: Any, data_format: str | None) -> Any:
