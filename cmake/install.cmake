@@ -22,7 +22,7 @@ if(TILEFEED_IO)
   install(FILES cmake/codecs.cmake DESTINATION ${package_dir})
   set_target_properties(tilefeed_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   set_property(TARGET tilefeed_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
-  install(TARGETS tilefeed_cli)
+  install(TARGETS tilefeed_cli tilefeed_pdfium)
 endif()
 
 get_target_property(library_type tilefeed TYPE)

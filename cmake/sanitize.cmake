@@ -5,12 +5,20 @@ set(instrument "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${TILEFEED_SANITIZE};-fno-s
 target_link_options(tilefeed PUBLIC -fsanitize=${TILEFEED_SANITIZE})
 
 if(TILEFEED_SANITIZE STREQUAL "thread")
-  # cpu_test starts threads of its own, so it is instrumented too. Its threads share nothing in the folders left out.
+  # Threads share nothing in the folders that are left out.
   foreach(layer base program cpu plan)
     target_compile_options(tilefeed_${layer} PRIVATE "${instrument}")
   endforeach()
+  if(TILEFEED_IO)
+    file(GLOB shared_by_threads host/io/batches/*.cpp host/io/pdf/*.cpp host/io/page_file.cpp host/io/codecs/canvas.cpp)
+    set_property(SOURCE ${shared_by_threads} TARGET_DIRECTORY tilefeed_io APPEND PROPERTY COMPILE_OPTIONS "${instrument}")
+  endif()
+  # These start threads of their own, or compile the pool's templates.
   if(TILEFEED_TESTS)
     cmake_language(DEFER CALL target_compile_options cpu_test PRIVATE "${instrument}")
+    if(TILEFEED_IO)
+      cmake_language(DEFER CALL target_compile_options io_test PRIVATE "${instrument}")
+    endif()
   endif()
 else()
   get_target_property(layers tilefeed TILEFEED_LAYERS)

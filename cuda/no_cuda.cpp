@@ -1,6 +1,7 @@
 // The CUDA API in a build without nvcc: every way in throws, so callers need no #ifdef.
 #include "cuda/runtime/differences.hpp"
 #include "cuda/runtime/output_slots.hpp"
+#include "cuda/runtime/round_trip.hpp"
 #include "tilefeed/cuda.hpp"
 
 namespace tilefeed {
@@ -42,6 +43,8 @@ void CudaPreprocessor::run_to_buffers(const Plan&, std::span<const ImageView>, O
 CudaPlan CudaPreprocessor::prepare(const Plan&, CUstream_st*) { unavailable(); }
 
 std::unique_ptr<detail::OutputSlots> detail::make_device_slots(int, CUstream_st*) { unavailable(); }
+std::shared_ptr<std::byte> detail::make_page_locked(int, std::size_t) { unavailable(); }
+detail::RoundTrip detail::make_round_trip(int, int) { unavailable(); }
 
 detail::RangeDifferences detail::find_differences(DType, std::span<const std::byte>, std::span<const std::byte>,
                                                   CUstream_st*) {

@@ -16,9 +16,9 @@ from transformers.utils.hub import cached_file
 import tilefeed
 from tilefeed.ray import Stage
 
-READABLE = ["bmp", "gif", "jfif", "jpeg", "jpg", "pbm", "pdf", "pgm", "png", "pnm", "ppm", "tif", "tiff", "webp"]
-# These stop the run by name, so that no page is passed over in silence.
-EXTENSIONS = [*READABLE, "avif", "heic", "heif", "jp2", "jxl"]
+PHOTOS = ["avif", "heic", "heif", "jfif", "jp2", "jpeg", "jpg", "webp"]
+# JPEG XL stops the run by name, so that no page is passed over in silence.
+EXTENSIONS = [*PHOTOS, "bmp", "gif", "pbm", "pdf", "pgm", "png", "pnm", "ppm", "tif", "tiff", "jxl"]
 
 
 class Tower:
@@ -40,6 +40,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--pages-per-call", type=int, default=16)
     parser.add_argument("--gpu", action="store_true", help="give each worker a GPU")
+    parser.add_argument("--threads", type=int, help="CPUs that decode for each worker (default: 8 with a GPU, else 1)")
     args = parser.parse_args()
     if args.output.exists():
         parser.error(f"{args.output} exists")
@@ -55,7 +56,7 @@ def main() -> None:
         },
         batch_size=args.pages_per_call,
         compute=ray.data.ActorPoolStrategy(size=args.workers),
-        num_cpus=1,
+        num_cpus=args.threads or (8 if args.gpu else 1),
         num_gpus=int(args.gpu),
     )
     # The output appears only when it is whole.

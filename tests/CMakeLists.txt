@@ -28,6 +28,7 @@ if(TILEFEED_IO)
   add_subdirectory(io)
   add_subdirectory(cli)
   add_subdirectory(compat)
+  add_subdirectory(fuzz)
 endif()
 
 # The layers' include paths must not reach a layer that they do not use.

@@ -106,11 +106,10 @@ void print_memory(const fs::path& page, const fs::path& parent) {
 void decode_and_write(const Scratch& inputs, const Scratch& outputs, std::size_t page_bytes, bool one_file) {
   std::optional<io::AtomicFile> whole;
   if (one_file) whole.emplace(outputs.file(0)).reserve(page_bytes * kTimedPages);
-  std::array<std::vector<std::byte>, kThreads> tensors;
   using Syncing = std::future<std::unique_ptr<io::AtomicFile>>;
-  io::OrderedPool<Syncing> pool(kTimedPages, {kThreads, std::size_t{4} * kThreads}, [&](std::size_t i, int thread) {
+  const auto work = [&](std::size_t i) {
     static_cast<void>(decode_image(inputs.file(static_cast<int>(i))));
-    std::vector<std::byte>& tensor = tensors.at(thread);
+    thread_local std::vector<std::byte> tensor;
     tensor.resize(page_bytes, std::byte{0x3f});
     if (whole) {
       whole->write_at(page_bytes * i, tensor);
@@ -123,7 +122,9 @@ void decode_and_write(const Scratch& inputs, const Scratch& outputs, std::size_t
       file->sync();
       return std::move(file);
     });
-  });
+  };
+  io::OrderedPool<Syncing> pool(kThreads, std::size_t{4} * kThreads);
+  for (int i = 0; i < kTimedPages; ++i) pool.add({[&work, i] { return work(i); }, 1});
   for (int i = 0; i < kTimedPages; ++i) {
     if (Syncing file = pool.take(); file.valid()) file.get()->commit();
   }

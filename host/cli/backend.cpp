@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <charconv>
-#include <memory>
-#include <mutex>
 
 #include "base/error.hpp"
+#include "cuda/runtime/round_trip.hpp"
 #include "tilefeed/cpu.hpp"
 #include "tilefeed/cuda.hpp"
 
@@ -18,20 +17,7 @@ Backend cpu_backend(int threads) {
 }
 
 Backend cuda_backend(int device, int threads) {
-  struct Gpu {
-    Gpu(int number, int packing_threads) : preprocessor(number, packing_threads) {}
-    DeviceBuffer output;  // First, so that it outlives the work that the preprocessor waits for.
-    CudaPreprocessor preprocessor;
-    std::mutex in_use;
-  };
-  return {device == 0 ? "cuda" : fmt::format("cuda:{}", device),
-          [gpu = std::make_shared<Gpu>(device, threads), device](const Plan& plan, auto images, auto output) {
-            const std::lock_guard lock(gpu->in_use);
-            if (gpu->output.span().size() < plan.output_bytes())
-              gpu->output = DeviceBuffer(plan.output_bytes(), device);
-            gpu->preprocessor.run(plan, images, gpu->output.span(), nullptr);
-            gpu->output.download(output.first(plan.output_bytes()));
-          }};
+  return {device == 0 ? "cuda" : fmt::format("cuda:{}", device), detail::make_round_trip(device, threads), device};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,6 +24,7 @@ struct Backend {
   std::string name;
   /// From host images to host memory. The output is complete when it returns. Any thread may call it.
   std::function<void(const Plan&, std::span<const ImageView>, std::span<std::byte>)> run;
+  std::optional<int> gpu{};  ///< It is fastest with memory that is page-locked for this.
 };
 
 /// `automatic` takes the GPU if it can, and otherwise the CPU, with the reason on standard error.

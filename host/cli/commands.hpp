@@ -33,6 +33,7 @@ struct PlanCommand {
   ModelOptions model;
   InputOptions input;
   bool json = false;
+  bool keep_going = false;
 
   void run(std::ostream& out) const;
 };

@@ -29,12 +29,12 @@ void CompareCommand::run(std::ostream& out, std::span<const Backend> backends) c
   const Model planner(model);
   std::size_t compared = 0;
   std::size_t differing = 0;
-  std::vector<Page> pages = open_pages(files, input);
+  const std::vector<Page> pages = open_pages(files, input);
   const Plan whole = plan_pages(planner, pages);
   for (std::size_t i = 0; i < pages.size(); ++i) {
-    Page& page = pages[i];
+    const Page& page = pages[i];
     const Plan plan = detail::part_of(whole, i);
-    const DecodedImage image = page.take_pixels();
+    const DecodedImage image = decode_aloud(page, planner);
     const ImageView view = image.view();
     std::vector<std::byte> expected(plan.output_bytes());
     run_reference(plan, {&view, 1}, expected);

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "cli/commands.hpp"
+#include "cli/input_files.hpp"
 #include "cli/sheet.hpp"
 #include "cli/stored_tensor.hpp"
 #include "cli/terminal.hpp"
@@ -61,9 +62,13 @@ std::string tensor_at(const Plan& plan, std::int64_t index) {
 }  // namespace
 
 void CompareCommand::run_against(std::ostream& out) const {
-  if (!draw.empty()) check_sheet_path(draw, files);
+  if (!draw.empty()) check_sheet_path(draw);
   const std::vector<Page> pages = open_pages(files, input);
-  StoredTensor first(against, Model(model).plan(pages[0].name(), pages[0].size()).tensors().front().name, true);
+  InputFiles sources(pages);
+  sources.add(against);
+  sources.refuse_as_output(draw);
+  const Model planner(model);
+  StoredTensor first(against, planner.plan(pages[0].name(), pages[0].size).tensors().front().name, true);
   const Plan plan = plan_like(first, against, model, pages);
   std::vector<std::byte> theirs = first.read();
   for (const TensorInfo& tensor : std::span(plan.tensors()).subspan(1)) {
@@ -77,7 +82,7 @@ void CompareCommand::run_against(std::ostream& out) const {
     for (const TensorInfo& tensor : plan.tensors()) {
       parts.push_back(std::span(ours).subspan(tensor.offset_bytes + tensor.parts[i].offset_bytes));
     }
-    const DecodedImage image = pages[i].take_pixels();
+    const DecodedImage image = decode_aloud(pages[i], planner);
     run_cpu_to_buffers(detail::part_of(plan, i), std::array{image.view()}, parts);
   }
   const Comparison comparison = compare(plan, theirs, ours);

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "io/temporary_name.hpp"
@@ -75,15 +76,21 @@ void add_batch_options(CLI::App& app, ModelOptions& model) {
 void add_input_options(CLI::App& app, InputOptions& input) {
   const auto choose_pages = [&input](const std::string& text) {
     try {
-      input.pages = parse_page_ranges(text);
+      input.pages = io::parse_page_ranges(text);
     } catch (const std::invalid_argument& error) {
       throw CLI::ValidationError("--pages", error.what());
     }
   };
   app.add_option_function<std::string>("--pages", choose_pages,
                                        "The pages of each file, as in 1-3,7,10- (default: all)");
-  DecodeOptions& decode = input.decode;
+  DecodeOptions& decode = input.file.decode;
   app.add_option("--dpi", decode.dpi, "The resolution at which a PDF is rendered")->capture_default_str();
+  PdfOptions& pdf = input.file.pdf;
+  add_choice(app, "--pdf-renderer", pdf.renderer, {{"poppler", PdfRenderer::poppler}, {"pdfium", PdfRenderer::pdfium}},
+             "What renders a PDF; PDFium is several times as fast, and gives other pixels");
+  app.add_option("--pdf-password", pdf.password, "Opens a locked PDF")->envname("TILEFEED_PDF_PASSWORD");
+  app.add_option("--pdf-timeout", pdf.timeout_seconds, "A page that takes more seconds to render fails")
+      ->capture_default_str();
   add_choice(app, "--background", decode.white_background, {{"drop", false}, {"white", true}},
              "Drop alpha, as Hugging Face does, or blend transparent pixels onto white");
   add_choice(app, "--gray16", decode.scale_gray16, {{"clip", false}, {"scale", true}},
@@ -137,6 +144,7 @@ void add_options(CLI::App& app, PreprocessCommand& command) {
 void add_options(CLI::App& app, PlanCommand& command) {
   app.add_option("INPUT", command.inputs, "Images, documents, folders of them, or sizes as WxH")->required();
   app.add_flag("--json", command.json, "One JSON object a line");
+  app.add_flag("--keep-going", command.keep_going, "Leave out bad files and pages, list them, and exit with 1");
   add_padded_flag(app, command.model);
   add_input_options(app, command.input);
 }
@@ -179,6 +187,9 @@ void add_models_command(CLI::App& parent) {
 int run(int argc, char** argv) {
   CLI::App app("Turns pages and photos into a vision tower's input, bit for bit as Hugging Face does.", "tilefeed");
   app.set_version_flag("--version", "tilefeed " + std::string(version()));
+  app.failure_message([](const CLI::App*, const CLI::Error& error) {
+    return printable(detail::bounded(error.what())) + "\nRun with --help for more information.\n";
+  });
   app.require_subcommand(0, 1);  // With a minimum of 1, the error for a mistyped command would not name it.
   add_command<PreprocessCommand>(app, "preprocess", "Write the images' pixel_values to a tensor file");
   add_command<PlanCommand>(app, "plan", "Print sizes, grid, tiles, image tokens and bytes, without decoding pixels");

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "plan/recipe_data.hpp"
 
 namespace tilefeed::cli {
 namespace {
@@ -39,6 +40,8 @@ Recipe recipe_for(const ModelOptions& options) {
 }  // namespace
 
 Model::Model(const ModelOptions& options) : recipe_(recipe_for(options)), output_(options.output) {}
+
+bool Model::whitens_key() const { return recipe_.data().whitens_key; }
 
 Plan Model::plan(std::span<const Size> sizes) const { return make_plan(recipe_, sizes, output_); }
 

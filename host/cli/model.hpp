@@ -28,6 +28,7 @@ class Model {
 
   /// The settings in effect, as indented JSON.
   [[nodiscard]] std::string settings() const;
+  [[nodiscard]] bool whitens_key() const;
   [[nodiscard]] Plan plan(std::span<const Size> sizes) const;
   /// For one image, as a sample of its own.
   [[nodiscard]] Plan plan_alone(Size size) const;

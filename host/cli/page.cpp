@@ -1,20 +1,10 @@
 #include "cli/page.hpp"
 
-#include <charconv>
-
 #include "base/error.hpp"
 #include "cli/terminal.hpp"
 
 namespace tilefeed::cli {
 namespace {
-
-/// 0 unless all of `text` is a number.
-int page_number(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  int number = 0;
-  return std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size() ? number : 0;
-}
 
 const char* remedy(DecodeWarning::Kind kind) {
   if (kind == DecodeWarning::Kind::alpha_dropped) return "; --background white blends it onto white";
@@ -24,53 +14,45 @@ const char* remedy(DecodeWarning::Kind kind) {
 
 }  // namespace
 
-std::vector<PageRange> parse_page_ranges(std::string_view text) {
-  std::vector<PageRange> ranges;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::string_view item = text.substr(start, text.find(',', start) - start);
-    start += item.size() + 1;
-    const std::size_t dash = item.find('-');
-    PageRange& range = ranges.emplace_back(PageRange{.first = page_number(item.substr(0, dash))});
-    if (dash == std::string_view::npos) {
-      range.last = range.first;
-    } else if (dash + 1 != item.size()) {
-      range.last = page_number(item.substr(dash + 1));
-    }
-    if (range.first < 1 || range.last < range.first) {
-      detail::refuse("\"{}\" is not a page or an ascending range, as in 1-3,7,10-; pages count from 1", item);
-    }
-  }
-  return ranges;
-}
-
-std::string describe(const io::InputPage& page, const DecodeWarning& warning) {
+std::string describe(const Page& page, const DecodeWarning& warning) {
   return fmt::format("warning: {}: {}{}", page.name(), warning.message, remedy(warning.kind));
 }
 
-DecodedImage Page::take_pixels() const {
-  DecodedImage image = decode();
-  for (const DecodeWarning& warning : image.warnings) say(describe(*this, warning));
+DecodedImage decode_aloud(const Page& page, const Model& model) {
+  DecodedImage image = page.file->decode(page.number - 1, {.whiten_key = model.whitens_key()});
+  for (const DecodeWarning& warning : image.warnings) say(describe(page, warning));
   return image;
 }
 
 std::vector<Page> open_pages(const std::vector<std::string>& paths, const InputOptions& options) {
-  io::PageList list = io::list_pages({paths.begin(), paths.end()}, {.decode = options.decode, .pages = options.pages});
+  io::PageList list = io::list_pages(paths, {.file = options.file, .pages = options.pages});
   for (const std::string& note : list.notes) say(note);
-  std::vector<Page> pages;
-  for (io::InputPage& page : list.pages) pages.push_back({std::move(page)});
-  return pages;
+  return std::move(list.pages);
 }
 
 Plan plan_pages(const Model& model, std::span<const Page> pages) {
   std::vector<Size> sizes;
   sizes.reserve(pages.size());
-  for (const Page& page : pages) sizes.push_back(page.size());
+  for (const Page& page : pages) sizes.push_back(page.size);
   try {
     return model.plan(sizes);
   } catch (const std::invalid_argument&) {
-    for (const Page& page : pages) static_cast<void>(model.plan(page.name(), page.size()));
+    for (const Page& page : pages) static_cast<void>(model.plan(page.name(), page.size));
     throw;  // No one page is at fault.
   }
+}
+
+void fail_if_any(std::span<const BatchFailure> failures, std::size_t pages_done) {
+  if (failures.empty()) return;
+  for (const auto& [source, number, message] : failures) {
+    say(fmt::format("failed: {}{}", source.string(), number == 0 ? "" : fmt::format(", page {}", number)));
+  }
+  throw std::runtime_error(
+      fmt::format("{}, and {} done", counted(failures.size(), "failure"), counted(pages_done, "page")));
+}
+
+std::string counted(std::size_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace tilefeed::cli

@@ -11,26 +11,28 @@ namespace tilefeed::cli {
 
 /// The flags that decide which pages are read, and how.
 struct InputOptions {
-  DecodeOptions decode;
+  io::FileOptions file;
   std::vector<PageRange> pages;
 };
 
-/// Parses a list such as "1-3,7,10-".
-/// @throws std::invalid_argument
-std::vector<PageRange> parse_page_ranges(std::string_view text);
+using Page = io::InputPage;
 
 /// The warning's text, with the page's name and the flag that would fix it.
-std::string describe(const io::InputPage& page, const DecodeWarning& warning);
+std::string describe(const Page& page, const DecodeWarning& warning);
 
-struct Page : io::InputPage {
-  /// `decode`, with the warnings on standard error.
-  [[nodiscard]] DecodedImage take_pixels() const;
-};
+/// The pixels that the model's stock processor resizes. It prints the warnings on standard error.
+DecodedImage decode_aloud(const Page& page, const Model& model);
 
 /// Reads every header, so that a missing or foreign file stops a command before its work starts.
 std::vector<Page> open_pages(const std::vector<std::string>& paths, const InputOptions& options = {});
 
 /// One plan for all the pages. If the model refuses one of them, the message has its name.
 Plan plan_pages(const Model& model, std::span<const Page> pages);
+
+/// For the end of a run with `--keep-going`. If there are failures, it lists them and throws.
+void fail_if_any(std::span<const BatchFailure> failures, std::size_t pages_done);
+
+/// As in "1 page" and "2 pages".
+std::string counted(std::size_t count, const char* noun);
 
 }  // namespace tilefeed::cli

@@ -70,23 +70,87 @@ std::string as_text(const std::string& input, const Plan& plan) {
                      detail::bytes_of_image(plan, 0));
 }
 
+/// The answer so far. It is held back, so that a bad input leaves no partial answer in a pipe.
+class Answer {
+ public:
+  explicit Answer(const PlanCommand& command) : command_(command), model_(command.model) {}
+
+  /// `page` is 0 for a size.
+  void add(const std::string& name, const std::string& source, int page, Size size) {
+    try {
+      const Plan plan = model_.plan(name, size);
+      lines_.append(command_.json ? as_json(source, page, plan) : as_text(printable(name), plan)).push_back('\n');
+      ++pages_;
+      tokens_ += plan.images().front().tokens;
+      bytes_ += detail::bytes_of_image(plan, 0);
+    } catch (const std::invalid_argument& error) {
+      if (!command_.keep_going) throw;
+      fail({source, name == source ? 0 : page, error.what()});
+    }
+  }
+
+  void add_files(std::vector<std::string> paths) {
+    io::PageLister lister(io::feed_of(std::move(paths)), {.file = command_.input.file, .pages = command_.input.pages});
+    while (std::optional<io::Listed> listed = lister.next()) {
+      if (const auto* page = std::get_if<Page>(&*listed)) {
+        add(page->name(), page->source(), page->number, page->size);
+      } else if (auto* failure = std::get_if<io::Failure>(&*listed)) {
+        if (!command_.keep_going) throw DecodeError(failure->message);
+        fail(std::move(*failure));
+      } else {
+        say(std::get<io::Note>(*listed).text);
+      }
+    }
+  }
+
+  void print(std::ostream& out) const {
+    out << lines_;
+    // Programs that read the JSON expect every line to be a page, unless they have asked for more.
+    if (command_.keep_going || (!command_.json && pages_ > 1)) out << total() << '\n';
+    out << std::flush;
+    fail_if_any(failures_, pages_);
+  }
+
+ private:
+  void fail(BatchFailure failure) {
+    say(failure.message);
+    failures_.push_back(std::move(failure));
+  }
+
+  [[nodiscard]] std::string total() const {
+    const bool has_count = tokens_ != 0 || pages_ == 0;
+    if (!command_.json) {
+      return fmt::format("total: {}, {} image tokens, {} bytes", counted(pages_, "page"),
+                         has_count ? std::to_string(tokens_) : "no count of", bytes_);
+    }
+    return fmt::format(R"({{"total":{{"pages":{},"failures":{},"tokens":{},"bytes":{}}}}})", pages_, failures_.size(),
+                       has_count ? std::to_string(tokens_) : "null", bytes_);
+  }
+
+  const PlanCommand& command_;
+  const Model model_;
+  std::string lines_;
+  std::vector<BatchFailure> failures_;
+  std::size_t pages_ = 0;
+  std::int64_t tokens_ = 0;
+  std::size_t bytes_ = 0;
+};
+
 }  // namespace
 
 void PlanCommand::run(std::ostream& out) const {
-  const Model planner(model);
-  std::string lines;  // Held back, so that a bad input leaves no partial answer in a pipe.
-  const auto add = [&](const std::string& name, const std::string& source, int page, Size size) {
-    const Plan plan = planner.plan(name, size);
-    lines.append(json ? as_json(source, page, plan) : as_text(printable(name), plan)).push_back('\n');
-  };
+  Answer answer(*this);
+  std::vector<std::string> files;  // Those in a row are opened together, on several threads.
   for (const std::string& argument : inputs) {
     if (const std::optional<Size> size = size_of(argument)) {
-      add(argument, argument, 0, *size);
-      continue;
+      answer.add_files(std::exchange(files, {}));
+      answer.add(argument, argument, 0, *size);
+    } else {
+      files.push_back(argument);
     }
-    for (const Page& page : open_pages({argument}, input)) add(page.name(), page.source(), page.number(), page.size());
   }
-  out << lines;
+  answer.add_files(std::move(files));
+  answer.print(out);
 }
 
 }  // namespace tilefeed::cli

@@ -8,10 +8,10 @@
 
 #include "base/error.hpp"
 #include "cli/commands.hpp"
+#include "cli/input_files.hpp"
 #include "cli/records.hpp"
 #include "cli/terminal.hpp"
-#include "io/batches/host_buffer.hpp"
-#include "io/batches/ordered_pool.hpp"
+#include "io/batches/page_source.hpp"
 #include "io/tensor_writer.hpp"
 #include "plan/batch.hpp"
 
@@ -22,12 +22,8 @@ namespace fs = std::filesystem;
 
 /// What the pages under way may take together, in pixels and tensors. One page may always run.
 constexpr std::size_t kWorkingBytes = std::size_t{2} << 30;
-/// A thread gives a larger buffer back after its page.
+/// How much memory for tensors is kept between pages, for each thread.
 constexpr std::size_t kKeptBufferBytes = std::size_t{128} << 20;
-
-std::string counted(std::size_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string describe_tensors(const Plan& plan) {
   std::vector<std::string> tensors;
@@ -51,11 +47,12 @@ class Run {
   explicit Run(const PreprocessCommand& command)
       : command_(command),
         model_(command.model),
-        list_(io::list_pages({command.files.begin(), command.files.end()}, list_options())),
-        records_(list_.pages, command.model, command.input.decode),
+        list_(io::list_pages(command.files, list_options(), command.keep_going)),
+        sources_(list_.pages, list_.failures),
+        records_(list_.pages, command.model, command.input.file),
         threads_(std::clamp<int>(std::ssize(list_.pages), 1, io::thread_count(command.threads))),
         backend_(open_backend(command.device, io::thread_count(command.threads) / threads_)),
-        buffers_(threads_) {
+        buffers_(backend_.gpu, kKeptBufferBytes * threads_) {
     for (const std::string& note : list_.notes) say(note);
     for (const BatchFailure& failure : list_.failures) say(failure.message);
   }
@@ -68,14 +65,17 @@ class Run {
   [[nodiscard]] const io::PageList& list() const { return list_; }
 
  private:
-  using Work = io::OrderedPool<PageResult>::Work;
+  using Source = io::PageSource<PageResult>;
 
   [[nodiscard]] io::ListOptions list_options() const {
-    return {.decode = command_.input.decode,
+    return {.file = command_.input.file,
             .pages = command_.input.pages,
             .threads = command_.threads,
-            .keep_going = command_.keep_going,
-            .check = [this](Size size) { io::check_page_bytes(model_.plan_alone(size), command_.max_page_bytes); }};
+            .count_tokens = [this](Size size) {
+              const Plan plan = model_.plan_alone(size);
+              io::check_page_bytes(plan, command_.max_page_bytes);
+              return plan.images().front().tokens;
+            }};
   }
 
   [[nodiscard]] io::TensorFile checked_file(const fs::path& path, const Plan& plan, const Record& record) const;
@@ -83,17 +83,18 @@ class Run {
   /// so.
   bool is_done(const io::TensorFile& file, const Plan& plan, const Record& record, std::string& note) const;
   /// Writes the parts of the tensors that belong to image `index` of `whole`.
-  void compute(const Plan& whole, std::size_t index, const DecodedImage& image, int thread, io::TensorWriter& writer);
+  void compute(const Plan& whole, std::size_t index, const ImageView& image, io::TensorWriter& writer);
   /// Moves the pages that fail from the list to its failures, and returns how many were skipped.
-  std::size_t for_each_page(const std::vector<std::size_t>& output_bytes, const Work& work, bool warn = true);
+  std::size_t for_each_page(const std::vector<std::size_t>& output_bytes, const Source::Work& work, bool warn = true);
 
   const PreprocessCommand& command_;
   const Model model_;
   io::PageList list_;
+  const InputFiles sources_;
   Records records_;
   const int threads_;
   const Backend backend_;
-  std::vector<io::HostBuffer> buffers_;  ///< One for each thread.
+  const io::BufferPool buffers_;
   std::atomic<bool> a_page_failed_ = false;
 };
 
@@ -116,40 +117,43 @@ bool Run::is_done(const io::TensorFile& file, const Plan& plan, const Record& re
   return false;
 }
 
-void Run::compute(const Plan& whole, std::size_t index, const DecodedImage& image, int thread,
-                  io::TensorWriter& writer) {
+void Run::compute(const Plan& whole, std::size_t index, const ImageView& image, io::TensorWriter& writer) {
   const Plan plan = detail::part_of(whole, index);
-  const ImageView view = image.view();
-  const std::span<std::byte> output = buffers_[thread].first(plan.output_bytes());
-  backend_.run(plan, {&view, 1}, output);
+  const std::shared_ptr<std::byte> memory = buffers_.take(plan.output_bytes());
+  const std::span output(memory.get(), plan.output_bytes());
+  backend_.run(plan, {&image, 1}, output);
   for (std::size_t i = 0; i < plan.tensors().size(); ++i) {
     const TensorInfo& part = plan.tensors()[i];
     writer.write(i, whole.tensors()[i].parts[index].offset_bytes, output.subspan(part.offset_bytes, part.bytes));
   }
-  if (output.size() > kKeptBufferBytes) buffers_[thread] = {};
 }
 
-std::size_t Run::for_each_page(const std::vector<std::size_t>& output_bytes, const Work& work, bool warn) {
-  std::vector<io::InputPage> good;
+std::size_t Run::for_each_page(const std::vector<std::size_t>& output_bytes, const Source::Work& work, bool warn) {
+  std::vector<Page> good;
   std::size_t skipped = 0;
   a_page_failed_ = false;
   {
     // Each result may hold two open files, and a process is often limited to 1024.
-    const io::PoolLimits limits{threads_, std::min<std::size_t>(std::size_t{4} * threads_, 128), kWorkingBytes};
-    io::OrderedPool<PageResult> pool(list_.pages.size(), limits, work,
-                                     [&](std::size_t i) { return list_.pages[i].pixel_bytes() + output_bytes[i]; });
+    Source source(io::feed_of(list_.pages),
+                  {.threads = threads_,
+                   .pages_ahead = std::min<std::size_t>(std::size_t{4} * threads_, 128),
+                   .most_pages_in_runs = 192,
+                   .memory_bytes = kWorkingBytes,
+                   .gpu = backend_.gpu,
+                   .whiten_key = model_.whitens_key(),
+                   .more_bytes = [&](std::size_t i) { return output_bytes[i]; }},
+                  work);
     Progress progress(list_.pages.size());
-    for (const io::InputPage& page : list_.pages) {
-      PageResult result;
-      try {
-        result = pool.take();
-        good.push_back(page);
-      } catch (const DecodeError& error) {
-        if (!command_.keep_going) throw;
+    while (std::optional<Source::Item> item = source.next()) {
+      if (auto* failure = std::get_if<io::Failure>(&*item)) {
+        if (!command_.keep_going) throw DecodeError(failure->message);
         a_page_failed_ = true;
-        list_.failures.push_back(page.failure(error.what()));
-        progress.say(error.what());
+        progress.say(failure->message);
+        list_.failures.push_back(std::move(*failure));
+        progress.advance(false);
+        continue;
       }
+      auto& [page, result] = std::get<io::Made<PageResult>>(*item);
       if (!result.note.empty()) progress.say(result.note);
       for (const DecodeWarning& warning : result.warnings) {
         if (warn) progress.say(describe(page, warning));
@@ -157,6 +161,7 @@ std::size_t Run::for_each_page(const std::vector<std::size_t>& output_bytes, con
       if (result.own_file.valid()) result.own_file.get()->commit();
       if (result.skipped) ++skipped;
       progress.advance(result.skipped);
+      good.push_back(std::move(page));
     }
   }
   list_.pages = std::move(good);
@@ -172,7 +177,8 @@ std::string Run::write_folder() {
   std::vector<std::size_t> output_bytes;
   for (std::size_t i = 0; i < names.size(); ++i) {
     // What can be refused is refused before anything is written.
-    const Plan plan = model_.plan_alone(list_.pages[i].size());
+    const Plan plan = model_.plan_alone(list_.pages[i].size);
+    sources_.refuse_as_output(path_of(i));
     static_cast<void>(checked_file(path_of(i), plan, {"{}"}));
     output_bytes.push_back(plan.output_bytes());
   }
@@ -180,38 +186,39 @@ std::string Run::write_folder() {
     throw std::system_error(error, "cannot make the folder " + command_.output);
   }
 
-  const std::size_t skipped = for_each_page(output_bytes, [&](std::size_t i, int thread) {
-    const io::InputPage& page = list_.pages[i];
-    const Plan plan = model_.plan_alone(page.size());
-    const Record record = records_.of({&page, 1});
-    io::TensorFile file = checked_file(path_of(i), plan, record);
-    PageResult result;
-    result.skipped = is_done(file, plan, record, result.note);
-    if (result.skipped) return result;
-    DecodedImage image = page.decode();
-    auto writer = std::make_shared<io::TensorWriter>(std::move(file));
-    compute(plan, 0, image, thread, *writer);
-    const auto finish = [writer] {
-      writer->finish();
-      return writer;
-    };
-    // If the system refuses a thread, `get` runs `finish` instead. It is a named variable because libstdc++ would
-    // already have moved from a temporary by then.
-    result.own_file = std::async(std::launch::async | std::launch::deferred, finish);
-    result.warnings = std::move(image.warnings);
-    return result;
-  });
+  const std::size_t skipped =
+      for_each_page(output_bytes, [&](const Page& page, std::size_t i, const Source::Decode& decode) {
+        const Plan plan = model_.plan_alone(page.size);
+        const Record record = records_.of({&page, 1});
+        io::TensorFile file = checked_file(path_of(i), plan, record);
+        PageResult result;
+        result.skipped = is_done(file, plan, record, result.note);
+        if (result.skipped) return result;
+        io::DecodedPage image = decode();
+        auto writer = std::make_shared<io::TensorWriter>(std::move(file));
+        compute(plan, 0, image.view, *writer);
+        const auto finish = [writer] {
+          writer->finish();
+          return writer;
+        };
+        // If the system refuses a thread, `get` runs `finish` instead. It is a named variable because libstdc++ would
+        // already have moved from a temporary by then.
+        result.own_file = std::async(std::launch::async | std::launch::deferred, finish);
+        result.warnings = std::move(image.warnings);
+        return result;
+      });
   return fmt::format("{}: {} written{}, on {}", command_.output, counted(list_.pages.size() - skipped, "page"),
                      skipped == 0 ? "" : fmt::format(", {} already there", skipped), backend_.name);
 }
 
 std::string Run::write_file() {
+  sources_.refuse_as_output(command_.output);
   records_.read_sources(threads_);
   // A page that fails changes the shape, the offsets and the padding of the rest. So that pass only goes on decoding,
   // to find every bad page, and a second pass writes the others.
   for (bool first_pass = true; !list_.pages.empty(); first_pass = false) {
     std::vector<Size> sizes;
-    for (const io::InputPage& page : list_.pages) sizes.push_back(page.size());
+    for (const io::InputPage& page : list_.pages) sizes.push_back(page.size);
     const Plan whole = model_.plan(sizes);
     io::check_page_bytes(whole, command_.max_page_bytes);
     const Record record = records_.of(list_.pages);
@@ -225,9 +232,9 @@ std::string Run::write_file() {
     io::TensorWriter writer(std::move(file));
     std::vector<std::size_t> output_bytes;
     for (std::size_t i = 0; i < sizes.size(); ++i) output_bytes.push_back(detail::bytes_of_image(whole, i));
-    const auto work = [&](std::size_t i, int thread) {
-      DecodedImage image = list_.pages[i].decode();
-      if (!a_page_failed_) compute(whole, i, image, thread, writer);
+    const auto work = [&](const Page&, std::size_t i, const Source::Decode& decode) {
+      io::DecodedPage image = decode();
+      if (!a_page_failed_) compute(whole, i, image.view, writer);
       return PageResult{.warnings = std::move(image.warnings)};
     };
     for_each_page(output_bytes, work, first_pass);
@@ -248,13 +255,7 @@ void PreprocessCommand::run(std::ostream& out) const {
 
   Run run(*this);
   out << printable(to_folder ? run.write_folder() : run.write_file()) << '\n' << std::flush;
-  const std::vector<BatchFailure>& failures = run.list().failures;
-  if (failures.empty()) return;
-  for (const auto& [source, number, message] : failures) {
-    say(fmt::format("failed: {}{}", source.string(), number == 0 ? "" : fmt::format(", page {}", number)));
-  }
-  throw std::runtime_error(
-      fmt::format("{}, and {} done", counted(failures.size(), "failure"), counted(run.list().pages.size(), "page")));
+  fail_if_any(run.list().failures, run.list().pages.size());
 }
 
 }  // namespace tilefeed::cli

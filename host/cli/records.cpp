@@ -46,7 +46,8 @@ std::string shortened(std::string name) {
 
 std::string dump(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
 
-json settings_of(const ModelOptions& model, const DecodeOptions& decode) {
+json settings_of(const ModelOptions& model, const io::FileOptions& file) {
+  const DecodeOptions& decode = file.decode;
   const auto word = [](auto value, const auto&... words) {
     return std::array<std::string, sizeof...(words)>{words...}.at(static_cast<std::size_t>(value));
   };
@@ -63,6 +64,10 @@ json settings_of(const ModelOptions& model, const DecodeOptions& decode) {
                 {"gray16", word(decode.scale_gray16, "clip", "scale")},
                 {"orientation", word(decode.turn_upright, "ignore", "apply")}};
   if (!model.output.images_per_sample.empty()) settings["samples"] = model.output.images_per_sample;
+  // The first release's records have neither of these keys, and must still be recognised.
+  if (file.pdf.renderer == PdfRenderer::pdfium) settings["pdf_renderer"] = "pdfium";
+  const auto sets_conversion = [](const std::string& setting) { return setting.starts_with("do_convert_rgb="); };
+  if (std::ranges::none_of(model.overrides, sets_conversion)) settings["processor"].erase("do_convert_rgb");
   return settings;
 }
 
@@ -73,9 +78,9 @@ std::vector<std::string> output_names(std::span<const io::InputPage> pages) {
   std::map<std::pair<std::uint64_t, int>, int> uses;
   for (const io::InputPage& page : pages) {
     const std::uint64_t hash = path_hash(absolute_path(page.source()));
-    std::string name = fmt::format("{}.{:012x}", shortened(page.source().filename()), hash);
-    if (!page.is_only_page()) name += fmt::format(".p{:04}", page.number());
-    if (const int use = ++uses[{hash, page.number()}]; use > 1) name += fmt::format("~{}", use);
+    std::string name = fmt::format("{}.{:012x}", shortened(fs::path(page.source()).filename()), hash);
+    if (!page.is_only_page()) name += fmt::format(".p{:04}", page.number);
+    if (const int use = ++uses[{hash, page.number}]; use > 1) name += fmt::format("~{}", use);
     names.push_back(std::move(name));
   }
   return names;
@@ -93,8 +98,8 @@ std::string Record::as_first_release() const {
   return text;
 }
 
-Records::Records(std::span<const io::InputPage> pages, const ModelOptions& model, const DecodeOptions& decode)
-    : settings_(dump(settings_of(model, decode))) {
+Records::Records(std::span<const io::InputPage> pages, const ModelOptions& model, const io::FileOptions& file)
+    : settings_(dump(settings_of(model, file))) {
   for (const io::InputPage& page : pages) sources_.try_emplace(page.source());
 }
 
@@ -120,10 +125,12 @@ const Records::Source& Records::source_of(const std::string& path) {
 }
 
 void Records::read_sources(int threads) {
-  std::vector<const std::string*> paths;
-  for (const auto& [path, source] : sources_) paths.push_back(&path);
-  io::OrderedPool<void> pool(paths.size(), {.threads = threads}, [&](std::size_t i, int) { source_of(*paths[i]); });
-  for (std::size_t left = paths.size(); left > 0; --left) pool.take();
+  io::OrderedPool<void> pool(threads);
+  for (const auto& entry : sources_) {
+    if (pool.size() > std::size_t{16} * threads) pool.take();
+    pool.add({[this, &entry] { source_of(entry.first); }});
+  }
+  while (pool.size() != 0) pool.take();
 }
 
 Record Records::of(std::span<const io::InputPage> pages) {
@@ -132,7 +139,7 @@ Record Records::of(std::span<const io::InputPage> pages) {
   json entry;
   for (const io::InputPage& page : pages) {
     const Source& source = source_of(page.source());
-    entry = {{"source", source.absolute_path}, {"page", page.number()}};
+    entry = {{"source", source.absolute_path}, {"page", page.number}};
     if (source.digest) {
       entry["source_bytes"] = source.digest->bytes;
       entry["source_crc32"] = source.digest->crc32;
@@ -142,7 +149,7 @@ Record Records::of(std::span<const io::InputPage> pages) {
     list.append(list.empty() ? "" : ",").append(dump(entry));
   }
   const std::string only_page =
-      pages.size() == 1 ? fmt::format(R"("source":{},"page":{},)", dump(entry["source"]), pages[0].number()) : "";
+      pages.size() == 1 ? fmt::format(R"("source":{},"page":{},)", dump(entry["source"]), pages[0].number) : "";
   record.json = fmt::format(R"({{{}{}"pages":[{}],"settings":{}}})", kVersion, only_page, list, settings_);
   return record;
 }

@@ -28,7 +28,7 @@ struct Record {
 /// Makes the records of a run. Several threads may use it at once.
 class Records {
  public:
-  Records(std::span<const io::InputPage> pages, const ModelOptions& model, const DecodeOptions& decode);
+  Records(std::span<const io::InputPage> pages, const ModelOptions& model, const io::FileOptions& file);
 
   /// Reads every source now, on several threads.
   void read_sources(int threads);

@@ -141,12 +141,7 @@ Sheet draw_differences(const Plan& plan, std::size_t image, std::span<const std:
   });
 }
 
-void check_sheet_path(const std::filesystem::path& path, std::span<const std::string> sources) {
-  for (const std::string& source : sources) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(source, path, absent))
-      detail::refuse("{}: the picture would replace its source", path.string());
-  }
+void check_sheet_path(const std::filesystem::path& path) {
   if (strcasecmp(path.extension().c_str(), ".png") != 0)
     detail::refuse("{}: the picture's name must end in .png", path.string());
 }

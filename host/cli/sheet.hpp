@@ -23,8 +23,8 @@ Sheet draw_differences(const Plan& plan, std::size_t image, std::span<const std:
                        std::span<const std::byte> expected);
 
 /// For use before the work starts.
-/// @throws std::invalid_argument if `path` does not end in .png, or is one of `sources`.
-void check_sheet_path(const std::filesystem::path& path, std::span<const std::string> sources);
+/// @throws std::invalid_argument if `path` does not end in .png.
+void check_sheet_path(const std::filesystem::path& path);
 /// @throws std::invalid_argument if the image's tiles are too many pixels for a picture.
 void check_sheet_size(const Plan& plan, std::size_t image);
 

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <iostream>
 
+#include "base/text.hpp"
+
 namespace tilefeed::cli {
 namespace {
 
@@ -41,7 +43,7 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-void say(std::string_view message) { std::cerr << "tilefeed: " + printable(message) + '\n'; }
+void say(std::string_view message) { std::cerr << "tilefeed: " + printable(detail::bounded(message)) + '\n'; }
 
 std::string progress_line(const ProgressCounts& counts, double seconds, std::size_t columns) {
   constexpr std::size_t kBarColumns = 24;

@@ -10,7 +10,7 @@ namespace tilefeed::cli {
 /// Control characters become \xNN, so that a file's name cannot move the cursor or start a line.
 std::string printable(std::string_view text);
 
-/// Prints "tilefeed: " and the message on one line, with control characters escaped.
+/// Prints "tilefeed: " and the message on one line, with control characters escaped. A very long one loses its middle.
 void say(std::string_view message);
 
 struct ProgressCounts {

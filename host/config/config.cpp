@@ -240,6 +240,12 @@ bool Config::flag(std::string_view key) const {
   return value == 1;
 }
 
+bool Config::flag_or(std::string_view key, bool usual) const {
+  const bool value = is_set(key) ? flag(key) : usual;
+  if (value == usual && !is_overridden(key)) layers_->asked.erase(std::string(key));
+  return value;
+}
+
 int Config::integer(std::string_view key, int least, int most) const {
   const json value = layers_->find(key).value;
   const double number = value.is_number() ? value.get<double>() : least - 1.0;

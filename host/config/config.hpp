@@ -70,6 +70,8 @@ class Config {
   [[nodiscard]] std::vector<std::string> keys(std::string_view key) const;
   /// A `do_*` switch. Null or absent is off.
   [[nodiscard]] bool flag(std::string_view key) const;
+  /// A switch that is `usual` if it is null or absent. `effective` has it only if it is not, or if it is overridden.
+  [[nodiscard]] bool flag_or(std::string_view key, bool usual) const;
   [[nodiscard]] int integer(std::string_view key, int least = 1, int most = kMaxSide) const;
   [[nodiscard]] double number(std::string_view key) const;
   [[nodiscard]] std::string text(std::string_view key) const;

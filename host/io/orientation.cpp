@@ -96,15 +96,9 @@ Size upright_size(Size stored, int orientation) {
   return swaps_axes(orientation) ? Size{.width = stored.height, .height = stored.width} : stored;
 }
 
-DecodedImage turn_upright(DecodedImage stored, int orientation) {
-  if (orientation < 2 || orientation > 8) return stored;
-  DecodedImage upright{.size = upright_size(stored.size, orientation),
-                       .format = stored.format,
-                       .pixels = std::vector<std::uint8_t>(stored.pixels.size()),
-                       .warnings = std::move(stored.warnings)};
+void turn_upright(const DecodedImage& stored, int orientation, std::uint8_t* upright) {
   const auto copy = stored.format == PixelFormat::gray ? gather<1> : gather<3>;
-  copy(stored.pixels.data(), walk_for(stored.size, orientation), upright.size, upright.pixels.data());
-  return upright;
+  copy(stored.pixels.data(), walk_for(stored.size, orientation), upright_size(stored.size, orientation), upright);
 }
 
 }  // namespace tilefeed::io

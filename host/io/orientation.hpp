@@ -14,6 +14,9 @@ inline constexpr std::string_view kExifPrefix{"Exif\0\0", 6};
 int find_orientation(std::string_view exif, std::string_view xmp);
 
 Size upright_size(Size stored, int orientation);
-DecodedImage turn_upright(DecodedImage stored, int orientation);
+/// Whether the orientation asks for any change.
+inline bool is_turned(int orientation) { return orientation >= 2 && orientation <= 8; }
+/// Writes as many bytes to `upright` as `stored` has.
+void turn_upright(const DecodedImage& stored, int orientation, std::uint8_t* upright);
 
 }  // namespace tilefeed::io

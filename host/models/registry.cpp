@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 
+#include "base/text.hpp"
 #include "config/files.hpp"
+#include "models/colour_key.hpp"
 #include "models/pipeline.hpp"
 #include "models/unsupported.hpp"
 #include "program/values.hpp"
@@ -158,6 +161,7 @@ ModelFiles load_model(const std::string& model) {
       names.push_back(preset.name);
     }
   }
+  if (model.size() >= PATH_MAX) refuse("unknown model \"{}\": it is too long for a path", bounded(model));
   if (std::filesystem::exists(model)) return read_model_files(model);
   if (const auto cached = find_in_hub_cache(model)) return read_model_files(*cached);
   refuse("unknown model \"{}\": it is not in the hub cache, and it is no folder, file or preset; the presets are {}",
@@ -176,6 +180,7 @@ RecipeData read_recipe(Config& config, Match match) {
   RecipeData recipe = spec->read(config);
   recipe.takes_floats = read_float_pixels(config, *spec);
   recipe.match = config.match();
+  recipe.whitens_key = read_whitens_key(config, *spec);
   if (!spec->normalizes_itself) {
     read_channels(config, recipe);
     recipe.normalization = read_normalization(config);

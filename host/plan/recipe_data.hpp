@@ -97,7 +97,9 @@ struct RecipeData {
   std::optional<DType> stock_dtype{};
   bool refuses_blend = false;  ///< `Workload::refuses_blend`.
   bool takes_floats = false;   ///< `Workload::has_float_sources`.
-  std::string settings{};      ///< `Recipe::settings`.
+  /// Given the path of a PNG or GIF with one transparent colour, the stock class turns that colour white.
+  bool whitens_key = false;
+  std::string settings{};  ///< `Recipe::settings`.
 };
 
 struct PlanData {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <limits>
 #include <memory>
@@ -24,7 +25,7 @@ struct PageRange {
 };
 
 struct BatchOptions {
-  int pages_per_batch = 8;  ///< Only the last batch has fewer.
+  int pages_per_batch = 8;  ///< Only the last batch has fewer, unless tokens are limited too.
   PlanOptions plan{};       ///< Each page is a sample, so `images_per_sample` must be empty.
   DecodeOptions decode{};
   std::vector<PageRange> pages{};  ///< Taken from every file, in the file's order. Empty means all.
@@ -37,6 +38,19 @@ struct BatchOptions {
   bool keep_going = false;  ///< Leave out a bad file or page, and add it to `failures()`, instead of throwing.
   /// A page with a larger tensor is refused from its header.
   std::size_t max_page_bytes = std::size_t{1} << 32;
+};
+
+/// More options for a BatchStream.
+struct SourceOptions {
+  /// A batch ends before the page that would take it past this many image tokens, or at `pages_per_batch`. A page with
+  /// more is a batch of its own. 0 means no limit.
+  std::int64_t tokens_per_batch = 0;
+  /// The most that the pages decoded ahead may take, beside those of the batch being made. One page may always run.
+  std::size_t memory_bytes = std::size_t{1} << 30;
+  PdfOptions pdf{};
+  /// Streams with the same inputs, and each `shard` from 0 to `shards - 1`, give every page once between them.
+  int shard = 0;
+  int shards = 1;
 };
 
 struct BatchPage {
@@ -68,6 +82,8 @@ class BatchStream {
   /// Each input is a file, or a folder whose images and documents are taken in natural order. Reads every header.
   /// @throws DecodeError for a bad header or a refused page, unless `keep_going`; std::invalid_argument; CudaError.
   BatchStream(const Recipe& recipe, const std::vector<std::filesystem::path>& inputs, const BatchOptions& options = {});
+  BatchStream(const Recipe& recipe, const std::vector<std::filesystem::path>& inputs, const BatchOptions& options,
+              const SourceOptions& source);
   BatchStream(BatchStream&&) noexcept;
   BatchStream& operator=(BatchStream&&) noexcept;
   /// Waits for the pages being decoded and, with a GPU, for the device.

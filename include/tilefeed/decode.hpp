@@ -12,8 +12,13 @@
 #include <vector>
 
 #include "tilefeed/image.hpp"
+#include "tilefeed/recipe.hpp"
 
 namespace tilefeed {
+
+namespace io {
+class PageFile;
+}
 
 /// A file is missing, unreadable, empty, not a supported image, truncated, damaged, locked or too large.
 class DecodeError : public std::runtime_error {
@@ -29,6 +34,16 @@ struct DecodeOptions {
   bool scale_gray16 = false;      ///< Keep the high byte of 16-bit gray, instead of clipping it at 255.
   bool turn_upright = true;       ///< Apply the EXIF, XMP or TIFF orientation tag.
   double dpi = 144;               ///< The resolution at which a PDF is rendered.
+};
+
+/// The two give different pixels. PDFium is several times as fast.
+enum class PdfRenderer { poppler, pdfium };
+
+struct PdfOptions {
+  PdfRenderer renderer = PdfRenderer::poppler;
+  std::string password{};  ///< The user's or the owner's. A file that is not locked ignores it.
+  /// A page that takes longer to render fails, and so does a file that takes longer to open. It may be infinite.
+  double timeout_seconds = 60;
 };
 
 /// The pixels are those of the reference, but probably not the picture that was meant.
@@ -54,7 +69,7 @@ struct DecodedImage {
   [[nodiscard]] ImageView view() const { return {.data = pixels.data(), .size = size, .format = format}; }
 };
 
-/// A JPEG, PNG, WebP, TIFF, BMP, GIF, PNM or PDF file, recognised by its content. Only TIFF and PDF have more than one
+/// An image or a PDF, recognised by its content. Only TIFF and PDF have more than one
 /// page. Pages count from 0 here, and from 1 in messages. Copies are cheap and share their state.
 /// Every DecodeError names the cause, the path and, if there are several, the page.
 class Document {
@@ -65,6 +80,9 @@ class Document {
   explicit Document(const std::filesystem::path& path, const DecodeOptions& options = {});
   /// `file` must outlive the document and its copies.
   explicit Document(std::span<const std::byte> file, const DecodeOptions& options = {});
+  /// @throws std::invalid_argument also if `timeout_seconds` is not positive.
+  Document(const std::filesystem::path& path, const DecodeOptions& options, const PdfOptions& pdf);
+  Document(std::span<const std::byte> file, const DecodeOptions& options, const PdfOptions& pdf);
 
   /// At least 1.
   [[nodiscard]] int page_count() const;
@@ -76,10 +94,12 @@ class Document {
   /// Pages may be decoded in any order, and at the same time.
   /// @throws DecodeError, which leaves the other pages readable; std::out_of_range.
   [[nodiscard]] DecodedImage decode(int page) const;
+  /// The pixels that the recipe's stock processor resizes when it is given the file's path. They differ from `decode`'s
+  /// only for a PNG or GIF with one transparent colour, which many processors turn white.
+  [[nodiscard]] DecodedImage decode_for(const Recipe& recipe, int page) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const io::PageFile> file_;
 };
 
 /// The first page of a `Document`, with a warning if there are more.

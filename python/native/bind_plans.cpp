@@ -96,6 +96,7 @@ void bind_plans(nb::module_& module) {
       .def("settings", &Recipe::settings)
       .def("match", [](const Recipe& recipe) { return recipe.data().match; })
       .def("stock_dtype", [](const Recipe& recipe) { return recipe.data().stock_dtype; })
+      .def("whitens_key", [](const Recipe& recipe) { return recipe.data().whitens_key; })
       .def("tensor_names", list_tensor_names);
   module.def("presets", list_presets);
   module.def(

@@ -8,6 +8,7 @@ namespace tilefeed::python {
 namespace nb = nanobind;
 using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
 
+void bind_batches(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_gpu(nb::module_& module);
 void bind_ones(nb::module_& module);

@@ -6,7 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/system.hpp"
-#include "bindings.hpp"
+#include "base/text.hpp"
+#include "files.hpp"
 #include "tilefeed/cuda.hpp"
 #include "tilefeed/decode.hpp"
 #include "tilefeed/version.hpp"
@@ -14,8 +15,7 @@
 namespace tilefeed::python {
 namespace {
 
-/// A message may hold a path, which need not be UTF-8.
-nb::object message_of(const std::exception& error) { return nb::steal(PyUnicode_DecodeFSDefault(error.what())); }
+nb::object message_of(const std::exception& error) { return text_of(detail::bounded(error.what())); }
 
 void set_error(const char* module, const char* type, const nb::object& arguments) {
   PyErr_SetObject(nb::module_::import_(module).attr(type).ptr(), arguments.ptr());
@@ -51,6 +51,7 @@ NB_MODULE(_native, module) {
   bind_plans(module);
   bind_specs(module);
   bind_files(module);
+  bind_batches(module);
   bind_ones(module);
   bind_tensors(module);
   bind_gpu(module);

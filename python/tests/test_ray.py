@@ -131,6 +131,19 @@ def test_paths_without_a_tower_give_pixels_and_bad_files_can_be_left_out(tmp_pat
     assert "HTML" in html
 
 
+def test_a_towers_values_are_stored_as_they_are_returned(tmp_path, pages):
+    def values(width):
+        return {"raw": b"ab\0cd\0"[: 2 + width % 5], "text": "a\0" * (width % 3), "ids": list(range(width % 4))}
+
+    def tower(batch):
+        rows = [values(image.source.width) for image in batch.plan.images]
+        return {name: [row[name] for row in rows] for name in rows[0]}
+
+    rows = by_page(run(read(tmp_path), tower=lambda: tower, pages_per_call=3).take_all())
+    for key, image in pages.items():
+        assert {name: rows[key][name] for name in values(0)} == values(image.width)
+
+
 def test_refusals_name_their_cause(tmp_path, pages):
     good = (tmp_path / "in/1.png").read_bytes()
 

@@ -3,11 +3,13 @@
 from typing import TYPE_CHECKING
 
 from . import _native
+from ._batches import PageBatch, batches
 from ._document import Document
 from ._errors import CudaError, DecodeError, DecodeWarning, FallbackWarning, MatchWarning
 from ._gpus import empty_cache
 from ._memory import Tensor
 from ._options import Size
+from ._pages import Page
 from ._plan import ImageInfo, Plan, TensorInfo, TensorPart, plan
 from ._prepared import PreparedPlan
 from ._preprocess import Batch, preprocess
@@ -37,6 +39,8 @@ __all__ = [
     "FallbackWarning",
     "ImageInfo",
     "MatchWarning",
+    "Page",
+    "PageBatch",
     "Plan",
     "PreparedPlan",
     "Recipe",
@@ -44,6 +48,7 @@ __all__ = [
     "Tensor",
     "TensorInfo",
     "TensorPart",
+    "batches",
     "empty_cache",
     "plan",
     "preprocess",

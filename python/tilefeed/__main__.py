@@ -3,15 +3,16 @@
 import os
 import signal
 import sys
-from pathlib import Path
 
-from . import _native
+from ._files import PDFIUM, PROGRAMS
 
 
 def main() -> None:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and the program would inherit that.
         signal.signal(number, signal.SIG_DFL)
-    os.execv(Path(_native.__file__).parent / "bin" / "tilefeed", ["tilefeed", *sys.argv[1:]])
+    if PDFIUM is not None:
+        os.environ.setdefault("TILEFEED_PDFIUM", str(PDFIUM))
+    os.execv(PROGRAMS / "tilefeed", ["tilefeed", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -4,6 +4,13 @@
 class DecodeError(OSError):
     """A file is missing, unreadable, empty, not a supported image, truncated, damaged, locked or too large."""
 
+    source: str | None = None
+    """From `batches` and the Ray stage: the file's path or name."""
+    page: int | None = None
+    """From those too: the page, from 1, unless the whole file failed."""
+    input: int | None = None
+    """From those too: the place among the files."""
+
 
 class DecodeWarning(UserWarning):
     """The pixels are those that Hugging Face would read, but probably not the picture that was meant."""

@@ -4,16 +4,17 @@ import functools
 import os
 import warnings
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 
 from . import _arrays, _floats, _native, _pillow
-from ._document import FILE_TYPES, Document, File
+from ._document import Document
 from ._errors import DecodeError, DecodeWarning
+from ._files import CONTENT_TYPES, IN_MEMORY, File, is_file
 from ._options import Channels, Size, one_of
+from ._pages import Reading, decoded_batches
 from ._recipe import Recipe
 
 if TYPE_CHECKING:
@@ -29,12 +30,6 @@ _T = TypeVar("_T")
 _NAMED_ERRORS = (TypeError, ValueError, OSError, DecodeError)  # Not their subclasses, which may take other arguments.
 
 
-class _Page(NamedTuple):
-    item: int
-    document: Document
-    number: int
-
-
 def _is_size(value: object) -> bool:
     return isinstance(value, tuple | list) and len(value) == 2 and all(isinstance(n, int | np.integer) for n in value)
 
@@ -46,12 +41,13 @@ def _is_list(value: object) -> bool:
 
 @functools.lru_cache(maxsize=64)
 def _is_sequence_type(kind: type) -> bool:
-    return issubclass(kind, Sequence) and not issubclass(kind, FILE_TYPES)
+    return issubclass(kind, Sequence) and not issubclass(kind, (str, os.PathLike, *CONTENT_TYPES))
 
 
 def _raise_named(error: Exception, index: int, item: object) -> NoReturn:
     """Puts the item's place in the batch before an error's message, unless that has a path."""
-    if type(error) not in _NAMED_ERRORS or isinstance(item, str | os.PathLike):
+    is_path = isinstance(item, os.PathLike) or (isinstance(item, str) and not item.startswith("data:"))
+    if type(error) not in _NAMED_ERRORS or is_path:
         raise error
     raise type(error)(f"image {index}: {error}") from None
 
@@ -65,23 +61,23 @@ def _checked(size: Sequence[int]) -> Size:
 
 def _not_an_image(item: object) -> TypeError:
     return TypeError(
-        f"it is a {type(item).__name__}; it must be a path, a file's bytes, a Document, a PIL image, "
+        f"it is a {type(item).__name__}; it must be a path, a file's bytes, a binary file object, a Document, a PIL image, "
         "a NumPy array or a DLPack tensor"
     )
 
 
-def _pages_of(index: int, item: object, notes: list[str]) -> list[_Page]:
+def _pages_of(item: object, notes: list[str]) -> Document:
     """All the pages of a Document, or the first of a file."""
     if isinstance(item, Document):
-        return [_Page(index, item, number) for number in range(len(item))]
-    if not isinstance(item, FILE_TYPES):
+        return item
+    if not is_file(item):
         raise _not_an_image(item)
     document = Document(item)
     if len(document) > 1:
         notes.append(
-            f"{document._name}: only the first of {len(document)} pages is read; tilefeed.Document(...) gives them all"
+            f"{document._name or IN_MEMORY}: only the first of {len(document)} pages is read; tilefeed.Document(...) gives them all"
         )
-    return [_Page(index, document, 0)]
+    return document[:1]
 
 
 class Inputs:
@@ -132,7 +128,7 @@ class Inputs:
             return [_checked(item.size)]
         if isinstance(item, Document):
             return [item.page_size(page) for page in range(len(item))]
-        if isinstance(item, FILE_TYPES):
+        if is_file(item):
             return [Document(item).page_size(0)]
         if _arrays.place_of(item) is not None:
             if isinstance(item, np.ndarray) and item.dtype != np.uint8:
@@ -163,7 +159,7 @@ class Inputs:
         alpha = recipe._alpha
         drops = alpha == _native.Alpha.drop
         by_item: list[list[_native.Pixels]] = []
-        pages: list[_Page] = []
+        documents: dict[int, Document] = {}
         notes: list[str] = []
         for index, item in enumerate(self.items):
             try:
@@ -181,27 +177,35 @@ class Inputs:
                     array, pillow_alpha = _pillow.read(item)
                     by_item.append(_arrays.read(array, "last", alpha if drops else pillow_alpha, stream))
                 else:
-                    pages += _pages_of(index, item, notes)
+                    documents[index] = _pages_of(item, notes)
                     by_item.append([])
             except _NAMED_ERRORS as error:
                 _raise_named(error, index, item)
-        if pages:
-            for page, (array, found) in zip(pages, self._decode(pages, threads), strict=True):
-                by_item[page.item] += _arrays.read(array, "last", _native.Alpha.drop, stream)
-                notes += found
+        for index, array in self._decode(documents, recipe, threads, notes):
+            by_item[index] += _arrays.read(array, "last", _native.Alpha.drop, stream)
         for note in notes:
             warnings.warn(note, DecodeWarning, stacklevel=3)
         return self._joined(by_item)
 
-    def _decode(self, pages: list[_Page], threads: int) -> list[tuple[Any, list[str]]]:
-        def decode(page: _Page) -> tuple[Any, list[str]]:
-            try:
-                return page.document._decode(page.number)
-            except _NAMED_ERRORS as error:
-                _raise_named(error, page.item, self.items[page.item])
-
-        if len(pages) <= 1 or threads == 1:
-            return list(map(decode, pages))
-        # No thread outlives the call, so there is no pool for a fork to break.
-        with ThreadPoolExecutor(threads or _native.usable_cpus()) as pool:
-            return list(pool.map(decode, pages))
+    def _decode(
+        self, documents: dict[int, Document], recipe: Recipe, threads: int, notes: list[str]
+    ) -> list[tuple[int, Any]]:
+        """The pixels of each page, with the place of its item."""
+        places = [place for place, document in documents.items() if len(document) != 0]
+        count = sum(map(len, documents.values()))
+        try:
+            if count <= 1:  # It needs no thread.
+                decoded = []
+                for place in places:
+                    array, found = documents[place]._decode(documents[place]._pages[0], recipe._handle.whitens_key())
+                    decoded.append((place, array))
+                    notes += found
+                return decoded
+            # No thread outlives the call, so there is no pool for a fork to break.
+            reading = Reading(recipe, pages_per_batch=count, threads=threads)
+            pages, pixels, found = next(decoded_batches(map(documents.__getitem__, places), reading, None))
+        except DecodeError as error:
+            place = places[error.input or 0]
+            _raise_named(error, place, self.items[place])
+        notes += found
+        return [(places[page.input], array) for page, array in zip(pages, pixels, strict=True)]

@@ -1,8 +1,9 @@
 """The extension that python/native builds. What may take long releases the GIL."""
 
 import enum
-from collections.abc import Sequence
-from typing import Any, final
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,7 @@ class Recipe:
     def settings(self) -> str: ...
     def match(self) -> Match: ...
     def stock_dtype(self) -> DType | None: ...
+    def whitens_key(self) -> bool: ...
     def tensor_names(self) -> list[str]: ...
 
 @final
@@ -137,19 +139,66 @@ class WarningKind(enum.Enum):
     damaged = 3
 
 @final
-class DecodeOptions:
+class FileOptions:
     def __init__(
-        self, max_pixels: int, white_background: bool, scale_gray16: bool, turn_upright: bool, dpi: float
+        self,
+        max_pixels: int,
+        white_background: bool,
+        scale_gray16: bool,
+        turn_upright: bool,
+        dpi: float,
+        renderer: PdfRenderer,
+        password: bytes,
+        timeout: float,
     ) -> None: ...
+
+class PdfRenderer(enum.Enum):
+    poppler = 0
+    pdfium = 1
+
+TIMEOUT_SECONDS: float
+_Decoded: TypeAlias = tuple[NDArray[np.uint8], list[tuple[WarningKind, str]]]
 
 @final
 class Document:
     def page_count(self) -> int: ...
     def page_size(self, page: int, /) -> tuple[int, int]: ...
-    def decode(self, page: int, /) -> tuple[NDArray[np.uint8], list[tuple[WarningKind, str]]]: ...
+    def content(self) -> bytes: ...
+    def decode(self, page: int, whiten_key: bool, /) -> _Decoded: ...
 
-def open_path(path: str, options: DecodeOptions, /) -> Document: ...
-def open_bytes(file: bytes, options: DecodeOptions, /) -> Document: ...
+def locate_pdfium(program: str | os.PathLike[str], library: str | os.PathLike[str], /) -> None: ...
+def open_path(path: str, options: FileOptions, /) -> Document: ...
+def open_bytes(name: bytes, file: bytes, options: FileOptions, /) -> Document: ...
+
+# bind_batches.cpp
+
+MEMORY_BYTES: int
+Input: TypeAlias = bytes | tuple[bytes, bytes | str] | tuple[Document, list[int]]
+
+@final
+class PlanOptions:
+    def __init__(self, dtype: DType, layout: Layout, padded: bool, /) -> None: ...
+
+@final
+class Batcher:
+    def __init__(
+        self,
+        next_input: Callable[[], Input | None],
+        file: FileOptions,
+        pages: str,
+        shard: tuple[int, int],
+        recipe: Recipe,
+        plan: PlanOptions | None,
+        pages_per_batch: int,
+        tokens_per_batch: int,
+        memory_bytes: int,
+        threads: int,
+        gpu: int | None,
+        keep_going: bool,
+    ) -> None: ...
+    def next(
+        self,
+    ) -> tuple[list[tuple[int, str, int, bool, _Decoded]], list[tuple[int, str, int, str]], list[str]]: ...
 
 # bind_tensors.cpp
 

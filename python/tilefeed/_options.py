@@ -26,9 +26,15 @@ class Size(NamedTuple):
     height: int
 
 
+def shown(value: object) -> str:
+    """For a message, which must stay short whatever the user passed."""
+    text = repr(value)
+    return text if len(text) <= 200 else f"{text[:80]}... ({len(text)} characters)"
+
+
 def one_of(argument: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{argument} is {value!r}; it must be one of {', '.join(map(repr, choices))}")
+        raise ValueError(f"{argument} is {shown(value)}; it must be one of {', '.join(map(repr, choices))}")
     return value
 
 
@@ -53,7 +59,7 @@ def parse_device(device: object) -> tuple[bool, int | None]:
     """Whether it is a GPU, and its number if it has one."""
     parts = re.fullmatch(r"(cpu|cuda|reference)(?::(\d{1,4}))?", str(resolved_device(device)))
     if parts is None:
-        raise ValueError(f"device is {device!r}; it must be 'cpu', 'cuda', 'cuda:N', 'auto' or 'reference'")
+        raise ValueError(f"device is {shown(device)}; it must be 'cpu', 'cuda', 'cuda:N', 'auto' or 'reference'")
     return parts[1] == "cuda", None if parts[2] is None else int(parts[2])
 
 

@@ -22,6 +22,26 @@ def is_compiling() -> bool:
     return torch is not None and bool(torch.compiler.is_compiling())
 
 
+def register_iterable_dataset(kind: type) -> None:
+    """Makes a DataLoader iterate over the objects of `kind`, if torch is loaded."""
+    if is_loaded():
+        sys.modules["torch"].utils.data.IterableDataset.register(kind)
+
+
+def loader_worker() -> tuple[int, int] | None:
+    """The index of this process among a DataLoader's workers, and their count."""
+    worker = sys.modules["torch"].utils.data.get_worker_info() if is_loaded() else None
+    return worker and (worker.id, worker.num_workers)
+
+
+def rank() -> tuple[int, int]:
+    """The rank of this process in `torch.distributed`, and the world's size."""
+    distributed = sys.modules["torch"].distributed if is_loaded() else None
+    if distributed is None or not distributed.is_available() or not distributed.is_initialized():
+        return 0, 1
+    return distributed.get_rank(), distributed.get_world_size()
+
+
 def capsule(tensor: Any) -> object:
     """Unlike `__dlpack__`, this neither touches a stream nor minds which GPU is current."""
     if not (tensor.is_cuda or tensor.is_cpu):

@@ -1,35 +1,27 @@
 """A Ray Data stage that takes files through preprocessing and a tower in one worker."""
 
-import os
-import warnings
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import ray
 from numpy.typing import NDArray
 
 from . import _torch
-from ._document import FILE_TYPES, Document
-from ._errors import DecodeError, DecodeWarning
+from ._batches import computed_batches
+from ._errors import DecodeError
+from ._files import CONTENT_TYPES, Decoding, File, is_file
 from ._options import Layout
-from ._preprocess import Batch, preprocess
+from ._pages import Reading
+from ._preprocess import Batch
 from ._recipe import Model, as_recipe
 
 __all__ = ["Stage"]
 
+_THREADS_WITHOUT_CPUS = 4  # Ray gives a worker that has a GPU no CPU unless it is asked to.
+
 _Columns: TypeAlias = dict[str, NDArray[Any]]
 _Tower: TypeAlias = Callable[[Batch], Mapping[str, Any]]
-
-
-class _Page(NamedTuple):
-    row: int
-    document: Document
-    number: int
-    prefix: str
-    """What names the file in an error, where the error does not."""
 
 
 def _column(name: str, values: Any, pages: int) -> NDArray[Any]:
@@ -42,10 +34,16 @@ def _column(name: str, values: Any, pages: int) -> NDArray[Any]:
     if len(values) != pages:
         raise ValueError(f"the tower's {name!r} has {len(values)} rows, but the batch has {pages} pages")
     if isinstance(values, np.ndarray):
-        return values
-    if not any(isinstance(value, np.ndarray) or _torch.owns(value) for value in values):
+        return values.astype(object) if values.dtype.kind in "SU" else values  # Arrow ends such a text at a null.
+    kinds = set(map(type, values))
+    if len(kinds) == 1 and issubclass(*kinds, int | float | np.number | np.bool_):
         return np.array(values)
-    return np.fromiter((_column(name, value[None], 1)[0] for value in values), object, pages)
+    # NumPy would make one shape and one type of the others, and cut texts short.
+    return np.fromiter((_cell(name, value) for value in values), object, pages)
+
+
+def _cell(name: str, value: Any) -> Any:
+    return _column(name, value[None], 1)[0] if isinstance(value, np.ndarray) or _torch.owns(value) else value
 
 
 def _pixels_alone(batch: Batch) -> dict[str, Any]:
@@ -56,7 +54,7 @@ class Stage:
     """For `Dataset.map_batches`: turns rows of files into a row for each of their pages.
 
     A page's row has the file's other columns, `page` (from 1), and the tower's columns. The pixels stay in the worker.
-    It runs on the worker's GPU if Ray gave it one, with as many threads as Ray gave it CPUs.
+    It runs on the worker's GPU if Ray gave it one, with as many threads as Ray gave it CPUs, or 4 if it gave none.
 
     Args:
         model: A `Recipe`, or what one is made from.
@@ -85,14 +83,16 @@ class Stage:
     ) -> None:
         if pages_per_call < 1:
             raise ValueError(f"pages_per_call is {pages_per_call}; it must be at least 1")
-        self._recipe = as_recipe(model)
         self._tower = _pixels_alone if tower is None else tower()
         self._column = column
-        self._pages_per_call = 1 if tower is None else pages_per_call
-        self._decode_options = dict(decode or {})
-        self._on_error = on_error
         resources = ray.get_runtime_context().get_assigned_resources()
-        self._threads = max(1, int(resources.get("CPU", 1)))
+        self._reading = Reading(
+            as_recipe(model),
+            pages_per_batch=1 if tower is None else pages_per_call,
+            decoding=Decoding(**(decode or {})),
+            threads=max(1, int(resources.get("CPU") or _THREADS_WITHOUT_CPUS)),
+            on_error=on_error,
+        )
         self._options: dict[str, Any] = {
             "device": "cuda" if tower is not None and ray.get_gpu_ids() else "cpu",
             "framework": "numpy" if tower is None else "torch" if _torch.is_loaded() else None,
@@ -104,60 +104,20 @@ class Stage:
     def __call__(self, files: _Columns) -> Iterator[_Columns]:
         if self._column not in files:
             raise ValueError(f"there is no column {self._column!r}; name one of {', '.join(files)} as column=")
-        holds_paths = all(isinstance(file, str) for file in files[self._column])
+        holds_paths = all(isinstance(file, str) and not file.startswith("data:") for file in files[self._column])
         kept = {name: values for name, values in files.items() if holds_paths or name != self._column}
-        for pages, images in self._decoded(self._pages(files)):
-            batch = preprocess(images, self._recipe, channels="last", threads=self._threads, **self._options)
-            rows = [page.row for page in pages]
+        for pages, batch in computed_batches(self._files(files), self._reading, self._options):
+            rows = [page.input for page in pages]
             columns = {name: values[rows] for name, values in kept.items()}
-            for name, values in [("page", [page.number + 1 for page in pages]), *self._tower(batch).items()]:
+            for name, values in [("page", [page.number for page in pages]), *self._tower(batch).items()]:
                 if name in columns:
                     raise ValueError(f"the column {name!r} would be overwritten; rename one of the two")
                 columns[name] = _column(name, values, len(pages))
             yield columns
 
-    def _pages(self, files: _Columns) -> Iterator[_Page]:
+    def _files(self, files: _Columns) -> Iterator[File]:
         for row, file in enumerate(files[self._column]):
             name = f"{files['path'][row]}" if "path" in files else "a file with no 'path' column"
-            if not isinstance(file, FILE_TYPES):
+            if not is_file(file):
                 raise TypeError(f"{name}: column {self._column!r} holds a {type(file).__name__}, not bytes or a path")
-            prefix = "" if isinstance(file, str | os.PathLike) else f"{name}: "
-            try:
-                document = Document(file, **self._decode_options)
-            except DecodeError as error:
-                self._fail(prefix, error)
-                continue
-            if prefix:
-                document._name = name
-            yield from (_Page(row, document, number, prefix) for number in range(len(document)))
-
-    def _decoded(self, pages: Iterator[_Page]) -> Iterator[tuple[list[_Page], list[NDArray[np.uint8]]]]:
-        """Groups of pages with their pixels. The next group is decoded while the caller works on one."""
-        with ThreadPoolExecutor(self._threads) as pool:
-
-            def start() -> list[tuple[_Page, Any]]:
-                group = islice(pages, self._pages_per_call)
-                return [(page, pool.submit(page.document._decode, page.number)) for page in group]
-
-            ahead = start()
-            while group := ahead:
-                ahead = start()
-                readable, images = [], []
-                for page, future in group:
-                    try:
-                        pixels, notes = future.result()
-                    except DecodeError as error:
-                        self._fail(page.prefix, error)
-                        continue
-                    for note in notes:
-                        warnings.warn(note, DecodeWarning, stacklevel=1)
-                    readable.append(page)
-                    images.append(pixels)
-                if readable:
-                    yield readable, images
-
-    def _fail(self, prefix: str, error: DecodeError) -> None:
-        named = DecodeError(f"{prefix}{error}")
-        if self._on_error is None:
-            raise named from None
-        self._on_error(named)
+            yield {"bytes": file, "path": name} if isinstance(file, CONTENT_TYPES) else file

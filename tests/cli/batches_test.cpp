@@ -217,6 +217,66 @@ TEST_F(ManyPages, ASignalLeavesOnlyTheEarlierOutput) {
   }
 }
 
+TEST_F(ManyPages, NoOutputReplacesAnInput) {
+  add("x.npy", wide);
+  add("bad.npy", "");
+  std::filesystem::create_symlink("x.npy", folder / "link.npy");
+  for (const char* output : {"x.npy", "./link.npy", "bad.npy"}) {
+    EXPECT_TRUE(failed(preprocess({".", "bad.npy", "--keep-going", "-o", output}), "would replace its source"));
+  }
+  EXPECT_EQ(read_file(folder / "x.npy"), wide);
+}
+
+TEST_F(ManyPages, APageThatMemoryCannotHoldFailsByName) {
+  if (run_tool({"--version"}, "ulimit -v 300000 && \"$@\"").status != 0) GTEST_SKIP() << "a sanitizer needs more";
+  add("1.pbm", "P4 13000 13000\n" + std::string(std::size_t{1625} * 13000, '\0'));
+  add("2.png", wide);
+  // The first has no room for its pixels, and the second none for its tensor.
+  for (const auto& [first, setting] :
+       {std::pair{"1.pbm", "do_resize=true"}, {"2.png", "max_image_size.longest_edge=4096"}}) {
+    const Outcome outcome =
+        preprocess({first, "2.png", "--set", setting, "--threads", "1", "--keep-going", "-o", out / ""},
+                   "ulimit -v 160000 && \"$@\"");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr(std::string(first) + ": there is not enough memory"), HasSubstr(" done")));
+  }
+  EXPECT_EQ(outputs().size(), 1);
+}
+
+TEST_F(ManyPages, PlanKeepsGoingAndGivesTheTotal) {
+  add("1.png", wide);
+  add("2.png", "");
+  add("3.tif", numbered_tiff(2));
+  std::vector<std::string> arguments{"plan", "--model", "clip", folder / "", "9x9"};
+  EXPECT_TRUE(failed(run_tool(arguments), "2.png: the file is empty"));
+  arguments.emplace_back("--keep-going");
+  const Outcome outcome = run_tool(arguments);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, testing::EndsWith("bytes\ntotal: 4 pages, 1024 image tokens, 2408448 bytes\n"));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("2.png: the file is empty"), HasSubstr("1 failure, and 4 pages done")));
+  arguments.emplace_back("--json");
+  EXPECT_THAT(run_tool(arguments).out,
+              testing::EndsWith(R"({"total":{"pages":4,"failures":1,"tokens":1024,"bytes":2408448}})"
+                                "\n"));
+}
+
+TEST(Messages, AreShortAndHaveNoControlCharacters) {
+  for (const std::string& text : {std::string(100'000, 'A'), std::string("\x1b[2J")}) {
+    for (const std::vector<std::string>& arguments :
+         std::vector<std::vector<std::string>>{{"plan", text},
+                                               {text},
+                                               {"plan", "1x1", "--dtype", text},
+                                               {"plan", "1x1", "--model", text},
+                                               {"plan", "1x1", "--pages", text}}) {
+      const Outcome outcome = run_tool(arguments);
+      EXPECT_NE(outcome.status, 0);
+      EXPECT_LT(outcome.err.size(), 1500);
+      EXPECT_THAT(outcome.err,
+                  AllOf(HasSubstr(text.starts_with('A') ? "more bytes" : "\\x1b[2J"), testing::Not(HasSubstr("\x1b"))));
+    }
+  }
+}
+
 TEST_F(ManyPages, ATerminalShowsProgress) {
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
   ASSERT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
@@ -238,10 +298,10 @@ TEST(ProgressLine, LeavesSkippedPagesOutOfTheRateAndFitsTheTerminal) {
 
 TEST(PagesFlag, TakesPagesAndRanges) {
   std::vector<int> ends;
-  for (const auto [first, last] : cli::parse_page_ranges("1-3, 7,10-")) ends.insert(ends.end(), {first, last});
+  for (const auto [first, last] : io::parse_page_ranges("1-3, 7,10-")) ends.insert(ends.end(), {first, last});
   EXPECT_THAT(ends, ElementsAre(1, 3, 7, 7, 10, PageRange().last));
   for (const char* text : {"", "0", "1,", "-3", "1-2-3", "2x", "1--2", "1-99999999999"}) {
-    EXPECT_THAT([&] { cli::parse_page_ranges(text); }, refuses("is not a page")) << text;
+    EXPECT_THAT([&] { io::parse_page_ranges(text); }, refuses("is not a page")) << text;
   }
 }
 

@@ -5,6 +5,7 @@
 #include "io/batches/folders.hpp"
 #include "io/batches/ordered_pool.hpp"
 #include "io/files.hpp"
+#include "io/made_pdf.hpp"
 #include "io/numbered_tiff.hpp"
 #include "io/temporary_name.hpp"
 #include "support/support.hpp"
@@ -26,7 +27,7 @@ class Batches : public testing::Test {
       std::vector<Image> images;
       std::string& names = batches.emplace_back();
       for (const BatchPage& page : batch->pages) {
-        const DecodedImage image = Document(page.source).decode(page.number - 1);
+        const DecodedImage image = Document(page.source).decode_for(recipe, page.number - 1);
         images.push_back({.bytes = image.pixels, .layout = {.size = image.size, .format = image.format}});
         names += (names.empty() ? "" : " ") + page.source.lexically_relative(folder / "").string();
         if (page.number != 1) names += "#" + std::to_string(page.number);
@@ -125,6 +126,31 @@ TEST_F(Batches, RefusesFromTheHeaders) {
   EXPECT_THROW(open({.gpu = 1000})(), CudaError);
 }
 
+TEST_F(Batches, ShardsAndBudgetsOfTokensAndOfMemory) {
+  add("a.tif", numbered_tiff(9));
+  recipe = Recipe::from_config("pixtral");  // A page has one token up to the sixth, and then two.
+  const auto batches_of = [&](int shard) {
+    BatchStream stream(recipe, {folder / ""}, {.threads = 4},
+                       {.tokens_per_batch = 3, .memory_bytes = 300, .shard = shard, .shards = 2});
+    return drain(stream);
+  };
+  EXPECT_THAT(batches_of(0), testing::ElementsAre("a.tif a.tif#2 a.tif#3", "a.tif#4 a.tif#5"));
+  EXPECT_THAT(batches_of(1), testing::ElementsAre("a.tif#6 a.tif#7", "a.tif#8", "a.tif#9"));
+  EXPECT_THAT([&] { batches_of(2); }, refuses("no shard 2 of 2"));
+}
+
+TEST_F(Batches, ThreadsShareOutTheRunsOfAPdf) {
+  add("a.pdf", make_pdf(std::vector<PdfPage>(20)));
+  BatchStream stream(recipe, {folder / "", folder / ""}, {.pages_per_batch = 16, .threads = 3});
+  const std::optional<tilefeed::Batch> batch = stream.next();
+  const std::size_t bytes = batch.value().plan.images()[0].bytes;
+  const DecodedImage alone = decode_image(folder / "a.pdf");
+  const std::vector<Image> images{{.bytes = alone.pixels, .layout = {.size = alone.size, .format = alone.format}}};
+  const Plan plan = make_plan(recipe, sizes_of(images));
+  const auto last = batch->pixel_values.last(bytes);
+  EXPECT_TRUE(same_bits(plan, {last.begin(), last.end()}, reference_output(plan, images)));
+}
+
 TEST_F(Batches, MayEndEarly) {
   BatchStream stream(recipe, std::vector<std::filesystem::path>(200, sample("rgb.png")), {.pages_per_batch = 3});
   EXPECT_EQ(stream.next().value().pages.size(), 3);
@@ -142,19 +168,11 @@ TEST(NaturalOrder, IsATotalOrderOfNumbersAndLetters) {
 }
 
 TEST(OrderedPool, KeepsItsOrderAndItsBounds) {
-  struct Case {
-    io::PoolLimits limits;
-    std::size_t most_ahead;
-  };
-  for (const auto& [limits, most_ahead] : {Case{{4, 3, 1000}, 3}, Case{{4, 100, 25}, 2}, Case{{4, 100, 1}, 1}}) {
+  for (const auto& [most_bytes, most_ahead] : {std::pair{30U, 3U}, {25U, 2U}, {1U, 1U}}) {
     std::atomic<std::size_t> asked = 0;
     // Each item gives its number, and how many had been asked for when it ran.
-    io::OrderedPool<std::pair<std::size_t, std::size_t>> pool(
-        300, limits,
-        [&](std::size_t i, int) {
-          return std::pair{i, asked.load()};
-        },
-        [](std::size_t) { return 10; });
+    io::OrderedPool<std::pair<std::size_t, std::size_t>> pool(4, most_bytes);
+    for (std::size_t i = 0; i < 300; ++i) pool.add({[&asked, i] { return std::pair{i, asked.load()}; }, 10});
     for (std::size_t i = 0; i < 300; ++i) {
       ++asked;
       const auto [item, asked_then] = pool.take();

@@ -1,6 +1,8 @@
 // The stream of batches on a GPU. Part of cuda_test.
 #include "cuda/on_device.hpp"
 #include "cuda/runtime/output_slots.hpp"
+#include "cuda/runtime/round_trip.hpp"
+#include "io/batches/page_batcher.hpp"
 #include "io/files.hpp"
 
 namespace tilefeed::test {
@@ -37,13 +39,38 @@ TEST_F(DeviceBatches, StayInOrderWithTheConsumersStream) {
     for (std::size_t i = 0; i < plans.size(); ++i) {
       std::vector<Image> images;
       while (images.size() < plans[i].images().size()) {
-        const DecodedImage image = decode_image(files.at(next++));
+        const DecodedImage image = Document(files.at(next++)).decode_for(recipe, 0);
         images.push_back({.bytes = image.pixels, .layout = {.size = image.size, .format = image.format}});
       }
       Bytes actual(plans[i].output_bytes());
       copies[i].download(actual, stream);
       EXPECT_TRUE(same_bits(plans[i], actual, reference_output(plans[i], images))) << "batch " << i;
     }
+  }
+}
+
+TEST_F(DeviceBatches, PagesAreDecodedIntoPageLockedMemory) {
+  const io::PageList list = io::list_pages({sample("rgb.png"), sample("exif-6.jpg")}, {});
+  const io::PageBatch batch = io::PageBatcher(io::feed_of(list.pages), {.gpu = 0}, {}, false).next();
+  ASSERT_EQ(batch.pages.size(), 2);
+  const detail::DeviceGuard guard(0);
+  for (const auto& [page, pixels] : batch.pages)
+    EXPECT_EQ(detail::location_of(pixels.view.data).type, cudaMemoryTypeHost);
+}
+
+TEST_F(DeviceBatches, MoreThreadsThanLanesMakeRoundTrips) {
+  const detail::RoundTrip run = detail::make_round_trip(0, 1);
+  std::vector<std::jthread> threads;
+  for (int thread = 0; thread < 6; ++thread) {
+    threads.emplace_back([&run, thread] {
+      for (const int size : {16, 48}) {
+        const std::vector images{noise_image({40, 30}, thread)};
+        const Plan plan = make_plan(Recipe::square({.size = size}), sizes_of(images));
+        Bytes actual(plan.output_bytes());
+        run(plan, views_of(images), actual);
+        EXPECT_TRUE(same_bits(plan, actual, reference_output(plan, images)));
+      }
+    });
   }
 }
 

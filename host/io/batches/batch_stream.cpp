@@ -6,9 +6,8 @@
 
 #include "base/error.hpp"
 #include "cuda/runtime/output_slots.hpp"
-#include "io/batches/host_buffer.hpp"
-#include "io/batches/ordered_pool.hpp"
-#include "io/batches/page_list.hpp"
+#include "io/batches/page_batcher.hpp"
+#include "plan/recipe_data.hpp"
 #include "tilefeed/batches.hpp"
 #include "tilefeed/cpu.hpp"
 
@@ -22,7 +21,12 @@ class HostSlots final : public OutputSlots {
   explicit HostSlots(int threads) : threads_(threads) {}
 
   std::span<const std::byte> fill(int slot, const Plan& plan, std::span<const ImageView> images) override {
-    const std::span<std::byte> output = buffers_.at(slot).first(plan.output_bytes());
+    Slot& own = slots_.at(slot);
+    if (own.bytes < plan.output_bytes()) {
+      own = {};
+      own = {memory_.take(plan.output_bytes()), plan.output_bytes()};
+    }
+    const std::span output(own.memory.get(), plan.output_bytes());
     run_cpu(plan, images, output, threads_);
     return output;
   }
@@ -31,8 +35,14 @@ class HostSlots final : public OutputSlots {
   void take_back(int /*slot*/) override {}
 
  private:
+  struct Slot {
+    std::shared_ptr<std::byte> memory;
+    std::size_t bytes = 0;
+  };
+
   int threads_;
-  std::array<io::HostBuffer, kCount> buffers_;
+  io::BufferPool memory_{std::nullopt, 0};
+  std::array<Slot, kCount> slots_;
 };
 
 const BatchOptions& checked(const BatchOptions& options) {
@@ -48,33 +58,32 @@ std::unique_ptr<OutputSlots> make_slots(const BatchOptions& options) {
   return std::make_unique<HostSlots>(options.threads);
 }
 
-io::ListOptions list_options(const Recipe& recipe, const BatchOptions& options) {
-  return {.decode = options.decode,
+io::ListOptions list_options(const Recipe& recipe, const BatchOptions& options, const SourceOptions& source) {
+  return {.file = {options.decode, source.pdf},
           .pages = options.pages,
           .threads = options.threads,
-          .keep_going = options.keep_going,
-          .check = [&](Size size) {
-            io::check_page_bytes(make_plan(recipe, {&size, 1}, options.plan), options.max_page_bytes);
-          }};
-}
-
-io::PoolLimits pool_limits(const BatchOptions& options) {
-  const int threads = io::thread_count(options.threads);
-  return {.threads = threads, .items = options.pages_per_batch + std::size_t{2} * threads};
+          .count_tokens = io::token_counter(recipe, options.plan, options.max_page_bytes),
+          .shard = source.shard,
+          .shards = source.shards};
 }
 
 }  // namespace
 
 class BatchStream::State {
  public:
-  State(const Recipe& recipe, const std::vector<std::filesystem::path>& inputs, const BatchOptions& options)
+  State(const Recipe& recipe, const std::vector<std::filesystem::path>& inputs, const BatchOptions& options,
+        const SourceOptions& source)
       : recipe_(recipe),
         options_(checked(options)),
         slots_(make_slots(options)),
-        list_(io::list_pages(inputs, list_options(recipe, options))),
-        decoder_(
-            list_.pages.size(), pool_limits(options), [this](std::size_t i, int) { return list_.pages[i].decode(); },
-            [this](std::size_t i) { return list_.pages[i].pixel_bytes(); }) {
+        list_(
+            io::list_pages({inputs.begin(), inputs.end()}, list_options(recipe, options, source), options.keep_going)),
+        batcher_(io::feed_of(list_.pages),
+                 {.threads = io::thread_count(options.threads),
+                  .memory_bytes = source.memory_bytes,
+                  .gpu = options.gpu,
+                  .whiten_key = recipe.data().whitens_key},
+                 {static_cast<std::size_t>(options.pages_per_batch), source.tokens_per_batch}, options.keep_going) {
     start_next();
   }
 
@@ -104,27 +113,21 @@ class BatchStream::State {
   void start_next() { ahead_ = std::async(std::launch::async, &State::produce, this, slot_); }
 
   Produced produce(int slot) {
-    Produced produced;
-    std::vector<DecodedImage> images;
-    std::vector<BatchPage> pages;
-    while (std::ssize(images) < options_.pages_per_batch && taken_ < list_.pages.size()) {
-      if (stopping_) return {};
-      const io::InputPage& page = list_.pages[taken_++];
-      try {
-        images.push_back(decoder_.take());
-        pages.push_back({page.source(), page.number(), std::move(images.back().warnings)});
-      } catch (const DecodeError& error) {
-        if (!options_.keep_going) throw;
-        produced.failures.push_back(page.failure(error.what()));
-      }
-    }
-    if (images.empty()) return produced;
+    const io::Interruptible until_stopped([this] {
+      if (stopping_) throw io::Cancelled();
+    });
+    io::PageBatch decoded = batcher_.next();
+    if (!options_.keep_going && !decoded.failures.empty()) throw DecodeError(decoded.failures.front().message);
+    Produced produced{.failures = {decoded.failures.begin(), decoded.failures.end()}};
+    if (decoded.pages.empty()) return produced;
 
     std::vector<Size> sizes;
     std::vector<ImageView> views;
-    for (const DecodedImage& image : images) {
-      sizes.push_back(image.size);
-      views.push_back(image.view());
+    std::vector<BatchPage> pages;
+    for (auto& [page, pixels] : decoded.pages) {
+      sizes.push_back(page.size);
+      views.push_back(pixels.view);
+      pages.push_back({page.source(), page.number, std::move(pixels.warnings)});
     }
     const Plan plan = make_plan(recipe_, sizes, options_.plan);
     io::check_page_bytes(plan, options_.max_page_bytes);
@@ -136,8 +139,7 @@ class BatchStream::State {
   const BatchOptions options_;
   const std::unique_ptr<OutputSlots> slots_;
   io::PageList list_;  ///< Only the caller's thread touches its failures.
-  io::OrderedPool<DecodedImage> decoder_;
-  std::size_t taken_ = 0;
+  io::PageBatcher batcher_;
   int slot_ = 0;  ///< The one that `ahead_` fills.
   std::atomic<bool> stopping_ = false;
   std::future<Produced> ahead_;  ///< Last, since its destructor waits for a thread that uses the others.
@@ -145,7 +147,10 @@ class BatchStream::State {
 
 BatchStream::BatchStream(const Recipe& recipe, const std::vector<std::filesystem::path>& inputs,
                          const BatchOptions& options)
-    : state_(std::make_unique<State>(recipe, inputs, options)) {}
+    : BatchStream(recipe, inputs, options, {}) {}
+BatchStream::BatchStream(const Recipe& recipe, const std::vector<std::filesystem::path>& inputs,
+                         const BatchOptions& options, const SourceOptions& source)
+    : state_(std::make_unique<State>(recipe, inputs, options, source)) {}
 BatchStream::BatchStream(BatchStream&&) noexcept = default;
 BatchStream& BatchStream::operator=(BatchStream&&) noexcept = default;
 BatchStream::~BatchStream() = default;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 namespace tilefeed::io {
 namespace {
@@ -23,26 +24,32 @@ std::pair<std::size_t, std::string_view> take_number(std::string_view& text) {
 /// A dot comes first, so that `scan.png` is before `scan (2).png` and `scan-2.png`.
 int rank(char c) { return c == '.' ? 0 : lower(c); }
 
-void walk_into(const fs::path& folder, std::vector<FolderEntry>& found) {
-  std::vector<fs::directory_entry> entries;
+void walk_into(const fs::path& folder, std::deque<FolderEntry>& found) {
+  struct Name {  // A directory_entry takes ten times the memory.
+    std::string text;
+    bool is_folder = false;
+    bool is_file = false;
+  };
+  std::vector<Name> names;
   std::error_code error;
   for (fs::directory_iterator next(folder, error); !error && next != fs::directory_iterator(); next.increment(error)) {
-    if (!next->path().filename().native().starts_with('.')) entries.push_back(*next);
+    std::string text = next->path().filename();
+    if (text.starts_with('.')) continue;
+    std::error_code unknown;
+    // Following a link to a folder could loop.
+    names.push_back({std::move(text), next->is_directory(unknown) && !next->is_symlink(unknown),
+                     next->is_regular_file(unknown) || !next->exists(unknown)});
   }
   if (error) {
     found.push_back({.path = folder, .error = error});
     return;
   }
-  std::ranges::sort(entries, naturally_before, [](const fs::directory_entry& entry) {
-    const std::string_view path = entry.path().native();
-    return path.substr(path.rfind('/') + 1);
-  });
-  for (const fs::directory_entry& entry : entries) {
-    // Following a link to a folder could loop.
-    if (entry.is_directory(error) && !entry.is_symlink(error)) {
-      walk_into(entry.path(), found);
+  std::ranges::sort(names, naturally_before, &Name::text);
+  for (const Name& name : names) {
+    if (name.is_folder) {
+      walk_into(folder / name.text, found);
     } else {
-      found.push_back({.path = entry.path(), .is_file = entry.is_regular_file(error) || !entry.exists(error)});
+      found.push_back({.path = folder / name.text, .is_file = name.is_file});
     }
   }
 }
@@ -63,16 +70,16 @@ bool naturally_before(std::string_view a, std::string_view b) {
   return a.empty() && b.empty() ? bytes_before : a.empty();
 }
 
-std::vector<FolderEntry> walk(const fs::path& folder) {
-  std::vector<FolderEntry> found;
+std::deque<FolderEntry> walk(const fs::path& folder) {
+  std::deque<FolderEntry> found;
   walk_into(folder, found);
   return found;
 }
 
 bool has_image_extension(const fs::path& path) {
-  constexpr std::array kExtensions{".apng", ".avif", ".bmp",  ".dib", ".gif", ".heic", ".heif", ".j2k", ".jfif",
-                                   ".jp2",  ".jpe",  ".jpeg", ".jpg", ".jxl", ".mpo",  ".pam",  ".pbm", ".pdf",
-                                   ".pgm",  ".png",  ".pnm",  ".ppm", ".tif", ".tiff", ".webp"};
+  constexpr std::array kExtensions{".apng", ".avif", ".bmp", ".dib", ".gif", ".heic", ".heif", ".hif",  ".j2c", ".j2k",
+                                   ".jfif", ".jpf",  ".jpx", ".jp2", ".jpe", ".jpeg", ".jpg",  ".jxl",  ".mpo", ".pam",
+                                   ".pbm",  ".pdf",  ".pgm", ".png", ".pnm", ".ppm",  ".tif",  ".tiff", ".webp"};
   std::string extension = path.extension();
   std::ranges::transform(extension, extension.begin(), lower);
   return std::ranges::find(kExtensions, extension) != kExtensions.end();

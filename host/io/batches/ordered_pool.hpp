@@ -1,100 +1,123 @@
 #pragma once
 
-#include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
 #include <future>
+#include <limits>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "io/interruption.hpp"
+
 namespace tilefeed::io {
 
-struct PoolLimits {
-  int threads = 1;
-  /// Both count the items that are started but not yet taken. One item may always start.
-  std::size_t items = 256;
-  std::size_t bytes = std::size_t{1} << 30;
-};
-
-/// Works on items 0 to `count - 1` on threads of its own, a bounded way ahead of a consumer that takes them in order.
+/// Does jobs on threads of its own, ahead of one consumer that adds them and takes their results in the same order.
 template <class Result>
 class OrderedPool {
  public:
-  /// `thread` is below `PoolLimits::threads`, for state that a thread reuses.
-  using Work = std::function<Result(std::size_t item, int thread)>;
-  using Bytes = std::function<std::size_t(std::size_t item)>;
+  struct Job {
+    std::function<Result()> work;
+    std::size_t bytes = 0;  ///< What it may hold from its start until its result is taken.
+  };
 
-  OrderedPool(std::size_t count, const PoolLimits& limits, Work work, Bytes bytes = {})
-      : count_(count), limits_(limits), work_(std::move(work)), bytes_(std::move(bytes)) {
-    const std::size_t threads = std::min({static_cast<std::size_t>(limits.threads), limits.items, count});
-    try {
-      while (threads_.size() < threads) threads_.emplace_back(&OrderedPool::serve, this, threads_.size());
-    } catch (const std::system_error&) {  // A thread that the system refuses leaves its items to the others.
-      if (threads_.empty()) throw;
-    }
-  }
+  /// A job starts only if the jobs that are started and not taken stay within `most_bytes`, or if there is none.
+  explicit OrderedPool(int threads, std::size_t most_bytes = std::numeric_limits<std::size_t>::max())
+      : most_threads_(threads), most_bytes_(most_bytes) {}
   OrderedPool(const OrderedPool&) = delete;
   OrderedPool& operator=(const OrderedPool&) = delete;
 
-  /// Waits for the items under way, and starts no more.
+  /// Starts no more jobs, interrupts those under way, and waits for them.
   ~OrderedPool() {
     {
       const std::lock_guard lock(mutex_);
-      count_ = started_;
+      stopping_ = true;
     }
     changed_.notify_all();
     for (std::thread& thread : threads_) thread.join();
   }
 
-  /// The next item's result, or its exception. Call it `count` times at most, from one thread at a time.
-  Result take() {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return !results_.empty(); });
-    std::future<Result> result = std::move(results_.front());
-    lock.unlock();
-    result.wait();
-    lock.lock();
-    bytes_ahead_ -= bytes_of(started_ - results_.size());
-    results_.pop_front();
-    lock.unlock();
-    changed_.notify_all();
-    return result.get();
-  }
+  void add(Job job) { add_run({std::move(job)}); }
 
- private:
-  [[nodiscard]] std::size_t bytes_of(std::size_t item) const { return bytes_ ? bytes_(item) : 0; }
-
-  [[nodiscard]] bool has_room() const {
-    return results_.empty() || (results_.size() < limits_.items && bytes_ahead_ + bytes_of(started_) <= limits_.bytes);
-  }
-
-  void serve(int thread) {
-    while (true) {
-      std::unique_lock lock(mutex_);
-      changed_.wait(lock, [&] { return started_ == count_ || has_room(); });
-      if (started_ == count_) return;
-      const std::size_t item = started_++;
-      bytes_ahead_ += bytes_of(item);
-      std::packaged_task<Result()> task([&] { return work_(item, thread); });
-      results_.push_back(task.get_future());
-      lock.unlock();
-      changed_.notify_all();
-      task();
+  /// One thread does all of these, one after another.
+  void add_run(std::vector<Job> jobs) {
+    Run run;
+    for (Job& job : jobs) {
+      run.bytes += job.bytes;
+      results_.push_back({run.tasks.emplace_back(std::move(job.work)).get_future(), job.bytes});
+    }
+    {
+      const std::lock_guard lock(mutex_);
+      waiting_.push_back(std::move(run));
+    }
+    changed_.notify_one();
+    try {
+      if (threads_.size() < most_threads_) threads_.emplace_back(&OrderedPool::serve, this);
+    } catch (const std::system_error&) {  // A thread that the system refuses leaves its jobs to the others.
+      if (threads_.empty()) throw;
     }
   }
 
-  std::size_t count_;
-  const PoolLimits limits_;
-  const Work work_;
-  const Bytes bytes_;
+  /// How many jobs are added and not taken.
+  [[nodiscard]] std::size_t size() const { return results_.size(); }
+
+  /// The oldest job's result, or its exception. The wait is `Interruptible`.
+  Result take() {
+    while (results_.front().result.wait_for(Interruptible::kTick) != std::future_status::ready) Interruptible::check();
+    Promised oldest = std::move(results_.front());
+    results_.pop_front();
+    if (oldest.bytes != 0) {
+      const std::lock_guard lock(mutex_);
+      bytes_held_ -= oldest.bytes;
+      if (!waiting_.empty()) changed_.notify_all();
+    }
+    return oldest.result.get();
+  }
+
+ private:
+  struct Run {
+    std::vector<std::packaged_task<Result()>> tasks;
+    std::size_t bytes = 0;
+  };
+  struct Promised {
+    std::future<Result> result;
+    std::size_t bytes = 0;
+  };
+
+  [[nodiscard]] bool may_start() const {
+    return !waiting_.empty() && (bytes_held_ == 0 || bytes_held_ + waiting_.front().bytes <= most_bytes_);
+  }
+
+  void serve() {
+    const Interruptible until_stopped([this] {
+      if (stopping_) throw Cancelled();
+    });
+    while (true) {
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [&] { return stopping_ || may_start(); });
+      if (stopping_) return;
+      Run run = std::move(waiting_.front());
+      waiting_.pop_front();
+      bytes_held_ += run.bytes;
+      lock.unlock();
+      for (std::packaged_task<Result()>& task : run.tasks) {
+        if (!stopping_) std::exchange(task, {})();
+      }
+    }
+  }
+
+  const std::size_t most_threads_;
+  const std::size_t most_bytes_;
+  std::deque<Promised> results_;  ///< Only the consumer touches these two.
+  std::vector<std::thread> threads_;
+
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::size_t started_ = 0;
-  std::size_t bytes_ahead_ = 0;
-  std::deque<std::future<Result>> results_;  ///< One for each item that is started but not yet taken.
-  std::vector<std::thread> threads_;
+  std::deque<Run> waiting_;
+  std::size_t bytes_held_ = 0;
+  std::atomic<bool> stopping_ = false;
 };
 
 }  // namespace tilefeed::io

@@ -6,53 +6,48 @@
 
 #include "base/error.hpp"
 #include "base/system.hpp"
-#include "io/batches/folders.hpp"
-#include "io/batches/ordered_pool.hpp"
-#include "io/codec.hpp"
-#include "plan/batch.hpp"
 
 namespace tilefeed::io {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct Candidate {
-  FolderEntry entry;
-  bool in_folder = false;
-};
+/// With fewer for each, a long document would leave the other shards idle.
+constexpr std::size_t kLeastFilesPerShard = 4;
 
-void add_page(PageList& list, const fs::path& path, const Document& document, int number, const ListOptions& options) {
+const ListOptions& checked(const ListOptions& options) {
+  options.file.check();
+  for (const auto [first, last] : options.pages) {
+    if (first < 1 || last < first)
+      detail::refuse("pages {}-{}: a range starts at 1 or later, and ascends", first, last);
+  }
+  if (options.shard < 0 || options.shard >= options.shards) {
+    detail::refuse("there is no shard {} of {}; they count from 0", options.shard, options.shards);
+  }
+  return options;
+}
+
+Listed checked_page(InputPage page, const ListOptions& options) {
   try {
-    InputPage page(path, document, number);
-    try {
-      if (options.check) options.check(page.size());
-    } catch (const std::invalid_argument& error) {
-      throw DecodeError(fmt::format("{}: {}", page.name(), error.what()));
-    }
-    list.pages.push_back(std::move(page));
+    page.size = page.file->page_size(page.number - 1);
+    if (options.count_tokens) page.tokens = options.count_tokens(page.size);
+    return page;
   } catch (const DecodeError& error) {
-    list.failures.push_back({path, document.page_count() == 1 ? 0 : number, error.what()});
+    return page.failure(error.what());
+  } catch (const std::invalid_argument& error) {
+    return page.failure(fmt::format("{}: {}", page.name(), error.what()));
+  } catch (const std::bad_alloc&) {
+    return page.out_of_memory();
   }
 }
 
-PageList select_pages(const fs::path& path, const Document& document, const ListOptions& options) {
-  PageList list;
-  const int count = document.page_count();
+std::vector<int> numbers_in(const std::vector<PageRange>& ranges, int count) {
+  std::vector<int> numbers;
   for (int number = 1; number <= count; ++number) {
     const auto holds = [number](PageRange range) { return range.first <= number && number <= range.last; };
-    if (options.pages.empty() || std::ranges::any_of(options.pages, holds)) {
-      add_page(list, path, document, number, options);
-    }
+    if (ranges.empty() || std::ranges::any_of(ranges, holds)) numbers.push_back(number);
   }
-  const auto past = std::ranges::find_if(options.pages, [count](PageRange range) { return range.first > count; });
-  if (past == options.pages.end()) return list;
-  std::string message = fmt::format("{}: there is no page {}; it has {}", path.string(), past->first, count);
-  if (list.pages.empty() && list.failures.empty()) {
-    list.failures.push_back({path, 0, std::move(message)});
-  } else {
-    list.notes.push_back(std::move(message));
-  }
-  return list;
+  return numbers;
 }
 
 /// Judges by the file's first bytes, however damaged the rest is.
@@ -67,83 +62,156 @@ bool starts_like_an_image(const fs::path& path) {
   }
 }
 
-/// A file that was found in a folder and is not an image gives neither a page nor a failure.
-PageList list_file(const Candidate& candidate, const ListOptions& options) {
-  const auto& [path, error, is_file] = candidate.entry;
-  if (error) return {.failures = {{path, 0, fmt::format("{}: {}", path.string(), error.message())}}};
-  if (!is_file) return {};
-  try {
-    return select_pages(path, Document(path, options.decode), options);
-  } catch (const DecodeError& refusal) {
-    if (candidate.in_folder && !has_image_extension(path) && !starts_like_an_image(path)) return {};
-    return {.failures = {{path, 0, refusal.what()}}};
-  }
-}
-
-void append(PageList& list, PageList part, bool keep_going) {
-  if (!keep_going && !part.failures.empty()) throw DecodeError(part.failures.front().message);
-  std::ranges::move(part.pages, std::back_inserter(list.pages));
-  std::ranges::move(part.failures, std::back_inserter(list.failures));
-  std::ranges::move(part.notes, std::back_inserter(list.notes));
-}
-
-/// What there is to say once a folder's `files` have been read.
-PageList folder_summary(const fs::path& folder, std::size_t files, const std::vector<fs::path>& skipped) {
-  if (skipped.size() == files) {
-    return {.failures = {{folder, 0, folder.string() + ": the folder holds no image or document"}}};
-  }
-  if (skipped.empty()) return {};
-  const std::string others = skipped.size() == 1 ? "" : fmt::format(" and {} more", skipped.size() - 1);
-  return {.notes = {fmt::format("passed over {}{}: not an image or document", skipped.front().string(), others)}};
+std::shared_ptr<const PageFile> open(const Input& input, const FileOptions& options) {
+  if (input.file) return input.file;
+  if (input.content) return std::make_shared<PageFile>(input.name, *input.content, input.content, options);
+  return std::make_shared<PageFile>(input.name, options);
 }
 
 }  // namespace
 
-InputPage::InputPage(fs::path source, Document document, int number)
-    : source_(std::move(source)),
-      document_(std::move(document)),
-      number_(number),
-      size_(document_.page_size(number - 1)) {}
-
-std::string InputPage::name() const {
-  return is_only_page() ? source_.string() : fmt::format("{}, page {}", source_.string(), number_);
+InputFeed feed_of(std::vector<std::string> paths) {
+  return [paths = std::move(paths), next = std::size_t{0}]() mutable -> std::optional<Input> {
+    if (next == paths.size()) return std::nullopt;
+    return Input{std::move(paths[next++])};
+  };
 }
 
-DecodedImage InputPage::decode() const {
-  DecodedImage image = document_.decode(number_ - 1);
-  if (image.size != size_) throw DecodeError(name() + ": the file changed while tilefeed was running");
-  return image;
-}
+PageLister::PageLister(InputFeed feed, ListOptions options)
+    : feed_(std::move(feed)), options_(std::move(options)), pool_(thread_count(checked(options_).threads)) {}
 
-PageList list_pages(const std::vector<fs::path>& inputs, const ListOptions& options) {
-  for (const auto [first, last] : options.pages) {
-    if (first < 1 || last < first)
-      detail::refuse("pages {}-{}: a range starts at 1 or later, and ascends", first, last);
-  }
-  std::vector<Candidate> candidates;
-  std::vector<std::size_t> ends;
-  for (const fs::path& input : inputs) {
-    if (std::error_code reported_by_the_decoder; fs::is_directory(input, reported_by_the_decoder)) {
-      for (FolderEntry& entry : walk(input)) candidates.push_back({std::move(entry), true});
+void PageLister::find_candidates(std::size_t count) {
+  while (unopened_.size() < count && feed_) {
+    if (!folder_entries_.empty()) {
+      const FolderEntry& entry = folder_entries_.front();
+      unopened_.push_back({Candidate::Kind::in_folder, {entry.path}, inputs_ - 1, entry.error, entry.is_file});
+      folder_entries_.pop_front();
+    } else if (end_of_folder_) {
+      unopened_.push_back(*std::exchange(end_of_folder_, {}));
+    } else if (std::optional<Input> input = feed_(); !input) {
+      feed_ = nullptr;
+    } else if (std::error_code reported_by_the_decoder;
+               !input->file && !input->content && fs::is_directory(input->name, reported_by_the_decoder)) {
+      folder_entries_ = walk(input->name);
+      end_of_folder_ = {Candidate::Kind::end_of_folder, std::move(*input), inputs_++};
     } else {
-      candidates.push_back({{input}});
+      unopened_.push_back({Candidate::Kind::named, std::move(*input), inputs_++});
     }
-    ends.push_back(candidates.size());
+  }
+}
+
+void PageLister::open_ahead() {
+  const std::size_t shards = options_.shards;
+  if (!shards_split_files_) {
+    find_candidates(kLeastFilesPerShard * shards);
+    shards_split_files_ = unopened_.size() < kLeastFilesPerShard * shards;
+  }
+  const std::size_t ahead = std::size_t{4} * thread_count(options_.threads);
+  for (find_candidates(1); opening_.size() < ahead && !unopened_.empty(); find_candidates(1)) {
+    Candidate candidate = std::move(unopened_.front());
+    unopened_.pop_front();
+    if (candidate.kind != Candidate::Kind::end_of_folder) {
+      candidate.turn = static_cast<int>((options_.shard + shards - files_++ % shards) % shards);
+      const bool is_ours = candidate.turn == 0 || *shards_split_files_;
+      // Of another shard's file it matters only that its folder is not empty.
+      if (is_ours) pool_.add({[this, candidate] { return list_file(candidate); }});
+      if (!is_ours && candidate.kind == Candidate::Kind::named) continue;
+    }
+    opening_.push_back(std::move(candidate));
+  }
+}
+
+std::vector<Listed> PageLister::select_pages(const std::shared_ptr<const PageFile>& file,
+                                             const Candidate& candidate) const {
+  const int count = file->page_count();
+  const std::optional<std::vector<int>>& chosen = candidate.input.numbers;
+  const std::vector<int> numbers = chosen ? *chosen : numbers_in(options_.pages, count);
+  const std::size_t parts = shards_split_files_ == true ? options_.shards : 1;
+  const auto start_of = [&](std::size_t part) { return (numbers.size() * part + parts - 1) / parts; };
+  std::vector<Listed> listed;
+  for (std::size_t at = start_of(candidate.turn); at < start_of(candidate.turn + 1); ++at) {
+    listed.push_back(checked_page({.file = file, .number = numbers[at], .input = candidate.input_index}, options_));
   }
 
-  OrderedPool<PageList> pool(candidates.size(), {.threads = thread_count(options.threads)},
-                             [&](std::size_t i, int) { return list_file(candidates[i], options); });
-  PageList list;
-  std::size_t next = 0;
-  for (std::size_t input = 0; input < inputs.size(); ++input) {
-    const std::size_t files = ends[input] - next;
-    std::vector<fs::path> skipped;
-    for (; next < ends[input]; ++next) {
-      PageList part = pool.take();
-      if (part.pages.empty() && part.failures.empty()) skipped.push_back(candidates[next].entry.path);
-      append(list, std::move(part), options.keep_going);
+  const auto past = std::ranges::find_if(options_.pages, [count](PageRange range) { return range.first > count; });
+  if (chosen || past == options_.pages.end()) return listed;
+  std::string message = fmt::format("{}: there is no page {}; it has {}", file->name(), past->first, count);
+  if (numbers.empty()) return {candidate.failure(std::move(message))};
+  listed.emplace_back(Note{std::move(message)});
+  return listed;
+}
+
+/// A file that was found in a folder and is not an image gives nothing.
+std::vector<Listed> PageLister::list_file(const Candidate& candidate) const {
+  const std::string& name = candidate.input.name;
+  if (candidate.error) return {candidate.failure(fmt::format("{}: {}", name, candidate.error.message()))};
+  if (!candidate.input.error.empty()) return {candidate.failure(fmt::format("{}: {}", name, candidate.input.error))};
+  if (!candidate.is_file) return {};
+  try {
+    return select_pages(open(candidate.input, options_.file), candidate);
+  } catch (const DecodeError& refusal) {
+    if (candidate.kind == Candidate::Kind::in_folder && !has_image_extension(name) && !starts_like_an_image(name))
+      return {};
+    return {candidate.failure(refusal.what())};
+  }
+}
+
+void PageLister::end_folder(const Candidate& folder) {
+  const std::size_t passed_over = std::exchange(passed_over_, 0);
+  if (!std::exchange(folder_has_any_, false)) {
+    if (options_.shard == 0)
+      listed_.emplace_back(folder.failure(folder.input.name + ": the folder holds no image or document"));
+  } else if (passed_over != 0) {
+    const std::string others = passed_over == 1 ? "" : fmt::format(" and {} more", passed_over - 1);
+    listed_.emplace_back(Note{fmt::format("passed over {}{}: not an image or document", first_passed_over_, others)});
+  }
+}
+
+std::optional<Listed> PageLister::next() {
+  while (listed_.empty()) {
+    open_ahead();
+    if (opening_.empty()) return std::nullopt;
+    const Candidate candidate = std::move(opening_.front());
+    opening_.pop_front();
+    if (candidate.kind == Candidate::Kind::end_of_folder) {
+      end_folder(candidate);
+      continue;
     }
-    append(list, folder_summary(inputs[input], files, skipped), options.keep_going);
+    std::vector<Listed> part =
+        candidate.turn == 0 || shards_split_files_ == true ? pool_.take() : std::vector<Listed>();
+    if (candidate.kind == Candidate::Kind::in_folder) {
+      if (!part.empty() || candidate.turn != 0) {
+        folder_has_any_ = true;
+      } else if (passed_over_++ == 0) {
+        first_passed_over_ = candidate.input.name;
+      }
+    }
+    // What concerns a whole file is said by one shard.
+    const auto is_said_by_another = [&](const Listed& each) {
+      const auto* failure = std::get_if<Failure>(&each);
+      return candidate.turn != 0 &&
+             (std::holds_alternative<Note>(each) || (failure != nullptr && failure->number == 0));
+    };
+    std::erase_if(part, is_said_by_another);
+    std::ranges::move(part, std::back_inserter(listed_));
+  }
+  Listed first = std::move(listed_.front());
+  listed_.pop_front();
+  return first;
+}
+
+PageList list_pages(std::vector<std::string> paths, const ListOptions& options, bool keep_going) {
+  PageLister lister(feed_of(std::move(paths)), options);
+  PageList list;
+  while (std::optional<Listed> listed = lister.next()) {
+    if (auto* page = std::get_if<InputPage>(&*listed)) {
+      list.pages.push_back(std::move(*page));
+    } else if (auto* failure = std::get_if<Failure>(&*listed)) {
+      if (!keep_going) throw DecodeError(failure->message);
+      list.failures.push_back(std::move(*failure));
+    } else {
+      list.notes.push_back(std::move(std::get<Note>(*listed).text));
+    }
   }
   return list;
 }
@@ -151,16 +219,6 @@ PageList list_pages(const std::vector<fs::path>& inputs, const ListOptions& opti
 int thread_count(int threads) {
   if (threads < 0) detail::refuse("the thread count is {}; it must be positive, or 0 for all CPUs", threads);
   return threads != 0 ? threads : detail::usable_cpus();
-}
-
-void check_page_bytes(const Plan& plan, std::size_t limit) {
-  for (std::size_t i = 0; i < plan.images().size(); ++i) {
-    const ImageInfo& image = plan.images()[i];
-    const std::size_t bytes = detail::bytes_of_image(plan, i);
-    if (bytes <= limit) continue;
-    detail::refuse("the tensor of a {}x{} page is too large: {} bytes, and the limit for a page is {}",
-                   image.source.width, image.source.height, bytes, limit);
-  }
 }
 
 }  // namespace tilefeed::io

@@ -184,11 +184,11 @@ void split_fields(const Bitmap& bitmap, const std::uint8_t* stored, int channels
   }
 }
 
-std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
+std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
   return {{.size = read_bitmap(source).size}};
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
+DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
   const Bitmap bitmap = read_bitmap(source);
   expect_size(header, bitmap.size);
   const auto [width, height] = bitmap.size;

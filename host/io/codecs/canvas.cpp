@@ -60,15 +60,32 @@ Palette gray_ramp(int bits, bool from_white) {
   return palette;
 }
 
-Canvas::Canvas(Size size, int channels, const DecodeOptions& options)
-    : image_{.size = size, .format = channels == 1 ? PixelFormat::gray : PixelFormat::rgb},
-      channels_(channels),
-      white_background_(options.white_background),
-      scale_gray16_(options.scale_gray16) {
-  image_.pixels.resize(row_bytes() * size.height);
+std::span<std::uint8_t> allocate_pixels(DecodedImage& image, const Allocate& allocate) {
+  const std::size_t bytes =
+      std::size_t{image.format == PixelFormat::gray ? 1U : 3U} * image.size.width * image.size.height;
+  if (!allocate) {
+    image.pixels.resize(bytes);
+    return image.pixels;
+  }
+  // The memory may hold an earlier page, which would show where a damaged file leaves pixels out.
+  return {static_cast<std::uint8_t*>(std::memset(allocate(bytes), 0, bytes)), bytes};
 }
 
-Canvas::Canvas(Size size, const Palette& palette, const DecodeOptions& options)
+void cmyk_to_rgb(const std::uint8_t* cmyk, std::size_t width, std::uint8_t* rgb) {
+  for (std::size_t x = 0; x < width; ++x, cmyk += 4) {
+    for (int channel = 0; channel < 3; ++channel) *rgb++ = ((255 - cmyk[channel]) * (255 - cmyk[3]) + 127) / 255;
+  }
+}
+
+Canvas::Canvas(Size size, int channels, const ReadOptions& options)
+    : image_{.size = size, .format = channels == 1 ? PixelFormat::gray : PixelFormat::rgb},
+      pixels_(allocate_pixels(image_, options.allocate)),
+      channels_(channels),
+      white_background_(options.white_background),
+      scale_gray16_(options.scale_gray16),
+      whitens_key_(options.whiten_key && !options.white_background) {}
+
+Canvas::Canvas(Size size, const Palette& palette, const ReadOptions& options)
     : Canvas(size, is_gray(palette) ? 1 : 3, options) {
   indices_per_byte_ = 8 / palette.bits;
   for (int byte = 0; byte < 256; ++byte) {
@@ -82,6 +99,8 @@ Canvas::Canvas(Size size, const Palette& palette, const DecodeOptions& options)
       byte_alphas_.push_back(color.alpha);
     }
   }
+  indices_are_grays_ = byte_pixels_.size() == 256;
+  for (int index = 0; index < 256; ++index) indices_are_grays_ = indices_are_grays_ && byte_pixels_[index] == index;
   if (white_background_ || std::ranges::min(byte_alphas_) == 255) byte_alphas_.clear();
 }
 
@@ -101,11 +120,34 @@ void Canvas::put_with_alpha(int y, const std::uint8_t* components) {
 
 void Canvas::put_indices(int y, const std::uint8_t* indices) {
   const auto expand = channels_ == 1 ? look_up_for<1>(indices_per_byte_) : look_up_for<3>(indices_per_byte_);
-  expand(byte_pixels_.data(), indices, {row(y), row_bytes()});
+  if (indices_are_grays_) {
+    std::memcpy(row(y), indices, row_bytes());
+  } else {
+    expand(byte_pixels_.data(), indices, {row(y), row_bytes()});
+  }
   if (byte_alphas_.empty() || common_alpha_bits_ != 255) return;
   std::vector<std::uint8_t> alphas(image_.size.width);
   look_up_for<1>(indices_per_byte_)(byte_alphas_.data(), indices, alphas);
   common_alpha_bits_ = std::ranges::min(alphas);
+}
+
+void Canvas::set_key(Color key, Color shown) {
+  if (!whitens_key_) return;
+  key_ = key;
+  key_is_all_transparency_ = key == shown;
+}
+
+void Canvas::whiten_key() {
+  if (!key_) return;
+  const std::array key{key_->red, key_->green, key_->blue};
+  if (channels_ == 1) {
+    std::ranges::replace(pixels_, key[0], 255);
+  } else {
+    for (std::size_t at = 0; at < pixels_.size(); at += 3) {
+      if (std::memcmp(&pixels_[at], key.data(), 3) == 0) std::memset(&pixels_[at], 255, 3);
+    }
+  }
+  if (key_is_all_transparency_) common_alpha_bits_ = 255;
 }
 
 void Canvas::note_damage(std::string message) {
@@ -114,8 +156,9 @@ void Canvas::note_damage(std::string message) {
 
 DecodedImage Canvas::finish() {
   using enum DecodeWarning::Kind;
+  whiten_key();
   if (common_alpha_bits_ != 255) {
-    const bool black = std::ranges::max(image_.pixels) == 0;
+    const bool black = std::ranges::max(pixels_) == 0;
     image_.warnings.push_back({.kind = alpha_dropped,
                                .message = black ? "transparency is dropped, which leaves the page all black"
                                                 : "transparency is dropped, so the colours hidden under it show"});

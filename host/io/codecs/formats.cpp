@@ -16,7 +16,25 @@ struct Format {
   std::string_view name;
   std::string_view magic;        ///< `?` stands for any byte.
   const Codec* codec = nullptr;  ///< None for a format that is known only to be refused by name.
+  std::string_view library{};    ///< What a build needs for the codec, if that is optional.
 };
+
+// The build leaves out each of these codecs whose library it does not find.
+#ifdef TILEFEED_AVIF
+constexpr const Codec* kAvifIfBuilt = &kAvif;
+#else
+constexpr const Codec* kAvifIfBuilt = nullptr;
+#endif
+#ifdef TILEFEED_HEIC
+constexpr const Codec* kHeicIfBuilt = &kHeic;
+#else
+constexpr const Codec* kHeicIfBuilt = nullptr;
+#endif
+#ifdef TILEFEED_JPEG2000
+constexpr const Codec* kJpeg2000IfBuilt = &kJpeg2000;
+#else
+constexpr const Codec* kJpeg2000IfBuilt = nullptr;
+#endif
 
 constexpr std::array kFormats{
     Format{"PNG", "\x89PNG\r\n\x1a\n", &kPng},
@@ -29,14 +47,14 @@ constexpr std::array kFormats{
     Format{"GIF", "GIF8?a", &kGif},
     Format{"BMP", "BM?????????????\0\0\0"sv, &kBmp},
     Format{"PDF", "%PDF-", &kPdf},
-    Format{"AVIF", "????ftypavi"},
-    Format{"AVIF", "????ftypm?f1????avi"},
-    Format{"AVIF", "????ftypm?f1????????avi"},
-    Format{"HEIC", "????ftyphe"},
-    Format{"HEIC", "????ftypm?f1"},
+    Format{"AVIF", "????ftypavi", kAvifIfBuilt, "libavif"},
+    Format{"AVIF", "????ftypm?f1????avi", kAvifIfBuilt, "libavif"},
+    Format{"AVIF", "????ftypm?f1????????avi", kAvifIfBuilt, "libavif"},
+    Format{"HEIC", "????ftyphe", kHeicIfBuilt, "libheif"},
+    Format{"HEIC", "????ftypm?f1", kHeicIfBuilt, "libheif"},
     Format{"MP4 or QuickTime video", "????ftyp"},
-    Format{"JPEG 2000", "????jP  \r\n"},
-    Format{"JPEG 2000", "\xff\x4f\xff\x51"},
+    Format{"JPEG 2000", "????jP  \r\n", kJpeg2000IfBuilt, "OpenJPEG"},
+    Format{"JPEG 2000", "\xff\x4f\xff\x51", kJpeg2000IfBuilt, "OpenJPEG"},
     Format{"JPEG XL", "????JXL \r\n"},
     Format{"JPEG XL", "\xff\x0a"},
     Format{"JPEG XR", "II\xbc"},
@@ -67,11 +85,12 @@ const Codec& codec_for(std::string_view head) {
   for (const Format& format : kFormats) {
     if (!agree(head, format.magic)) continue;
     if (head.size() < format.magic.size()) {
-      if (format.codec == nullptr) continue;
+      if (format.codec == nullptr || !format.library.empty()) continue;  // Their signatures start with any bytes.
       throw DecodeError(fmt::format("the {} is truncated (it ends in its signature)", format.name));
     }
     if (format.codec != nullptr) return *format.codec;
-    throw DecodeError(fmt::format("{} is not supported; convert it to PNG, JPEG or PDF", format.name));
+    const std::string why = format.library.empty() ? "" : fmt::format(" by this build, which lacks {}", format.library);
+    throw DecodeError(fmt::format("{} is not supported{}; convert it to PNG, JPEG or PDF", format.name, why));
   }
 
   std::string text(head);
@@ -83,7 +102,15 @@ const Codec& codec_for(std::string_view head) {
   if (text.starts_with("version https://git-lfs")) {
     throw DecodeError("not an image but a Git LFS pointer; `git lfs pull` fetches the file");
   }
-  throw DecodeError("not an image that tilefeed reads; it reads JPEG, PNG, WebP, TIFF, BMP, GIF, PNM and PDF");
+  throw DecodeError(
+      "not an image that tilefeed reads; it reads JPEG, PNG, WebP, TIFF, BMP, GIF, PNM, AVIF, HEIC, JPEG 2000 and PDF");
+}
+
+void expect_enough_data(std::string_view format, std::uint64_t needed, std::uint64_t stored_bytes,
+                        std::uint64_t most_per_byte) {
+  if (needed / most_per_byte <= stored_bytes) return;
+  throw DecodeError(
+      fmt::format("the {} is truncated (its {} bytes of data cannot hold an image of its size)", format, stored_bytes));
 }
 
 }  // namespace tilefeed::io

@@ -4,12 +4,17 @@
 
 #include <algorithm>
 #include <exception>
+#include <memory>
 
 #include "io/codec.hpp"
+#include "io/codecs/bytes.hpp"
 #include "io/codecs/canvas.hpp"
+#include "io/codecs/gif_lzw.hpp"
 
 namespace tilefeed::io {
 namespace {
+
+[[noreturn]] void fail_truncated() { throw DecodeError("the GIF is truncated (it ends before its last pixel)"); }
 
 /// Holds giflib's state, which points back to this object.
 class Reader {
@@ -55,7 +60,25 @@ class Reader {
     return palette;
   }
 
-  void read_line(std::uint8_t* indices) { check(DGifGetLine(gif_, indices, frame().Width)); }
+  [[nodiscard]] std::optional<Color> key() const {
+    return clear_index_ == NO_TRANSPARENT_COLOR ? std::nullopt : std::optional(palette().colors[clear_index_]);
+  }
+
+  /// The frame's indices, in the order in which its rows are stored. giflib has read the size of the codes last.
+  std::unique_ptr<std::uint8_t[]> read_indices() {
+    const int index_bits = *unsigned_data(source_.view(position_ - 1, 1));
+    std::string codes;
+    for (std::string_view rest = source_.view(position_, source_.size()); !rest.empty() && rest[0] != 0;) {
+      const std::string_view block = rest.substr(1, *unsigned_data(rest));
+      codes += block;
+      rest.remove_prefix(1 + block.size());
+    }
+    const std::size_t count = std::size_t{1} * frame().Width * frame().Height;
+    expect_enough_data("GIF", count, codes.size(), kMostLzwPerByte);
+    auto indices = std::make_unique_for_overwrite<std::uint8_t[]>(count + kLzwSlackBytes);
+    if (!expand_lzw(codes, index_bits, {indices.get(), count + kLzwSlackBytes})) fail_truncated();
+    return indices;
+  }
 
  private:
   void read_extension() {
@@ -76,7 +99,7 @@ class Reader {
       const std::string_view bytes = reader.source_.view(reader.position_, count);
       reader.position_ += bytes.copy(reinterpret_cast<char*>(target), count);
       if (std::ssize(bytes) == count) return count;
-      throw DecodeError("the GIF is truncated (it ends before its last pixel)");
+      fail_truncated();
     } catch (...) {
       reader.read_error_ = std::current_exception();
       return 0;
@@ -107,23 +130,26 @@ struct Pass {
   int stride = 1;
 };
 
-std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
+std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
   return {{.size = Reader(source).open()}};
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
+DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
   Reader reader(source);
   expect_size(header, reader.open());
   const GifImageDesc& frame = reader.frame();
+  const auto stored = reader.read_indices();
   Canvas canvas(header.size, reader.palette(), options);
+  if (const std::optional<Color> key = reader.key()) canvas.set_key(*key, *key);
   std::vector<std::uint8_t> indices(header.size.width, reader.backdrop());
   for (int y = 0; y < header.size.height; ++y) {
     if (y < frame.Top || y >= frame.Top + frame.Height) canvas.put_indices(y, indices.data());
   }
   const auto passes = frame.Interlace ? std::vector<Pass>{{0, 8}, {4, 8}, {2, 4}, {1, 2}} : std::vector<Pass>(1);
+  const std::uint8_t* row = stored.get();
   for (const Pass pass : passes) {
-    for (int y = pass.first_row; y < frame.Height; y += pass.stride) {
-      reader.read_line(&indices[frame.Left]);
+    for (int y = pass.first_row; y < frame.Height; y += pass.stride, row += frame.Width) {
+      std::copy_n(row, frame.Width, &indices[frame.Left]);
       canvas.put_indices(frame.Top + y, indices.data());
     }
   }

@@ -138,7 +138,7 @@ struct Decompressor : Client {
   }
 };
 
-std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
+std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
   // Metadata of any length precedes the size, so this tries ever longer prefixes of the file.
   for (std::uint64_t bytes = 1 << 14;; bytes *= 8) {
     const std::string_view beginning = source.view(0, bytes);
@@ -153,13 +153,13 @@ std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*
 }
 
 /// Pillow takes all four components as inverted, which is how Adobe writes them.
-void cmyk_to_rgb(std::span<const std::uint8_t> cmyk, std::uint8_t* rgb) {
+void inverted_cmyk_to_rgb(std::span<const std::uint8_t> cmyk, std::uint8_t* rgb) {
   for (std::size_t at = 0; at < cmyk.size(); at += 4) {
     for (int channel = 0; channel < 3; ++channel) *rgb++ = (cmyk[at + channel] * cmyk[at + 3] + 127) / 255;
   }
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
+DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
   Decompressor jpeg;
   expect_size(header, jpeg.open(source.whole()));
   jpeg_decompress_struct& info = jpeg.info;
@@ -167,6 +167,9 @@ DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptio
   const bool cmyk = info.num_components == 4;
   if (!gray) info.out_color_space = cmyk ? JCS_CMYK : JCS_RGB;
 
+  // Every block takes a bit at least, unless it is coded arithmetically.
+  const std::uint64_t blocks = std::uint64_t{info.comp_info[0].width_in_blocks} * info.comp_info[0].height_in_blocks;
+  if (info.arith_code == FALSE) expect_enough_data("JPEG", blocks, source.size(), 8);
   Canvas canvas(header.size, gray ? 1 : 3, options);
   std::vector<std::uint8_t> cmyk_row(cmyk ? std::size_t{4} * info.image_width : 0);
   jpeg.trap.run([&] {
@@ -175,11 +178,16 @@ DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptio
       std::uint8_t* row = canvas.row(static_cast<int>(info.output_scanline));
       JSAMPROW target = cmyk ? cmyk_row.data() : row;
       jpeg_read_scanlines(&info, &target, 1);
-      if (cmyk) cmyk_to_rgb(cmyk_row, row);
+      if (cmyk) inverted_cmyk_to_rgb(cmyk_row, row);
     }
-    jpeg_finish_decompress(&info);
   });
-  canvas.note_damage(jpeg.damage.data());
+  try {
+    jpeg.trap.run([&] { jpeg_finish_decompress(&info); });
+    canvas.note_damage(jpeg.damage.data());
+  } catch (const DecodeError&) {  // Every row has been read, and Pillow asks for no more.
+    canvas.note_damage(jpeg.damage.data());
+    canvas.note_damage("it does not end with a JPEG's end marker");
+  }
   return canvas.finish();
 }
 

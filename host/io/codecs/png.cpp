@@ -106,7 +106,7 @@ std::string from_raw_profile(std::string_view text) {
   return bytes;
 }
 
-std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
+std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
   const Metadata metadata = gather_metadata(source);
   Reader reader;
   const Size size = reader.open(metadata.file);
@@ -161,6 +161,32 @@ Layout layout_of(const Reader& reader) {
   return layout;
 }
 
+/// Pillow keeps a palette's transparency only if it is one colour, and wholly clear. Of another key it keeps each low
+/// byte, which it scales only if the depth is 1.
+void tell_key(const Reader& reader, const Layout& layout, Canvas& canvas) {
+  png_color_16p clear = nullptr;
+  if (png_get_tRNS(reader.png, reader.info, nullptr, nullptr, &clear) == 0) return;
+  if (png_get_color_type(reader.png, reader.info) == PNG_COLOR_TYPE_PALETTE) {
+    const auto& colors = layout.palette.value().colors;
+    const auto is_not_opaque = [](Color color) { return color.alpha != 255; };
+    if (std::ranges::count_if(colors, is_not_opaque) != 1) return;
+    if (const Color key = *std::ranges::find_if(colors, is_not_opaque); key.alpha == 0) canvas.set_key(key, key);
+    return;
+  }
+  const auto color_by = [&](auto byte_of) {
+    const auto byte = [&](unsigned sample) {
+      return static_cast<std::uint8_t>(byte_of(layout.channels == 1 ? clear->gray : sample));
+    };
+    return Color{byte(clear->red), byte(clear->green), byte(clear->blue)};
+  };
+  const auto kept = [&](unsigned sample) { return layout.bits == 1 && sample != 0 ? 255 : sample; };
+  const auto shown = [&](unsigned sample) {
+    if (layout.bits < 16) return sample * 255 / ((1U << layout.bits) - 1);
+    return layout.channels == 1 ? std::min(sample, 255U) : sample >> 8;
+  };
+  canvas.set_key(color_by(kept), color_by(shown));
+}
+
 /// Converts a row of 8- or 16-bit components to 8-bit ones with alpha. Pillow clips 16-bit gray without alpha, and
 /// keeps the high byte of every other 16-bit kind.
 void normalise_row(const Layout& layout, const std::uint8_t* components, Canvas& canvas, std::span<std::uint8_t> row) {
@@ -194,13 +220,20 @@ void read_any_rows(Reader& reader, PngRows rows, const PutRow& put) {
   }
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
+DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
   const std::string_view file = source.whole();
   Reader reader;
   expect_size(header, reader.open(file));
+  const PngRows rows{
+      .count = header.size.height,
+      .row_bytes = png_get_rowbytes(reader.png, reader.info),
+      .pixel_bytes = (png_get_channels(reader.png, reader.info) * png_get_bit_depth(reader.png, reader.info) + 7) / 8};
+  const std::string_view chunks = file.substr(file.size() - reader.unread.size() - kPngHeadBytes);
+  expect_enough_data("PNG", rows.row_bytes * rows.count, pixel_chunk_bytes(chunks), kMostDeflatedPerByte);
   const Layout layout = layout_of(reader);
   Canvas canvas =
       layout.palette ? Canvas(header.size, *layout.palette, options) : Canvas(header.size, layout.channels, options);
+  if (layout.bits != 16 || !options.scale_gray16) tell_key(reader, layout, canvas);
 
   std::vector<std::uint8_t> normalised(canvas.row_bytes() + header.size.width);
   const PutRow put = [&](int y, const std::uint8_t* components) {
@@ -216,11 +249,7 @@ DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptio
     }
   };
 
-  const PngRows rows{.count = header.size.height,
-                     .row_bytes = png_get_rowbytes(reader.png, reader.info),
-                     .pixel_bytes = (png_get_channels(reader.png, reader.info) * layout.bits + 7) / 8};
   const bool interlaced = png_get_interlace_type(reader.png, reader.info) != PNG_INTERLACE_NONE;
-  const std::string_view chunks = file.substr(file.size() - reader.unread.size() - kPngHeadBytes);
   if (interlaced || !read_intact_png_rows(chunks, rows, put)) read_any_rows(reader, rows, put);
   return canvas.finish();
 }

@@ -115,6 +115,17 @@ bool inflate(std::string_view stream, std::uint8_t* target, std::size_t bytes) {
 
 }  // namespace
 
+std::size_t pixel_chunk_bytes(std::string_view chunks) {
+  std::size_t bytes = 0;
+  while (chunks.size() >= kPngHeadBytes && chunks.substr(4, 4) == "IDAT") {
+    const std::size_t length =
+        std::min<std::size_t>(png_get_uint_32(unsigned_data(chunks)), chunks.size() - kPngHeadBytes);
+    bytes += length;
+    chunks.remove_prefix(std::min(kPngHeadBytes + length + kPngCrcBytes, chunks.size()));
+  }
+  return bytes;
+}
+
 bool read_intact_png_rows(std::string_view chunks, PngRows rows, const PutRow& put) {
   const std::size_t line_bytes = 1 + rows.row_bytes;
   const std::size_t bytes = line_bytes * rows.count;

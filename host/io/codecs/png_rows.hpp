@@ -18,6 +18,9 @@ struct PngRows {
 
 using PutRow = std::function<void(int y, const std::uint8_t* components)>;
 
+/// How many bytes there are in the IDAT chunks at the start of `chunks`.
+std::size_t pixel_chunk_bytes(std::string_view chunks);
+
 /// `chunks` starts at the first IDAT of a file that is not interlaced. If anything is amiss, this puts no row and
 /// gives false, so that libpng can tell what, or read past it.
 bool read_intact_png_rows(std::string_view chunks, PngRows rows, const PutRow& put);

@@ -126,12 +126,12 @@ void read_scaled(Source& source, Text& text, const Pixmap& pixmap, Canvas& canva
   }
 }
 
-std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
+std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
   Text text(source);
   return {{.size = read_pixmap(text).size}};
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
+DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
   Text text(source);
   const Pixmap pixmap = read_pixmap(text);
   expect_size(header, pixmap.size);

@@ -1,5 +1,6 @@
 #include "io/codecs/source.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,6 +46,15 @@ Descriptor anonymous_file(std::string_view content) {
     const ssize_t count = TEMP_FAILURE_RETRY(write(file.get(), content.data(), content.size()));
     if (count < 0) throw_decode_errno();
     content.remove_prefix(count);
+  }
+  return file;
+}
+
+Descriptor fixed_anonymous_file(std::size_t bytes) {
+  Descriptor file(memfd_create("tilefeed", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (ftruncate(file.get(), static_cast<off_t>(bytes)) != 0 ||
+      fcntl(file.get(), F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK) != 0) {
+    throw_decode_errno();
   }
   return file;
 }

@@ -40,6 +40,9 @@ class Descriptor {
 /// A file in memory that has no name, and is gone when it is closed.
 Descriptor anonymous_file(std::string_view content = {});
 
+/// The same, of zeros and with a size that nobody can change. So mapping it is safe, and a writer cannot fill memory.
+Descriptor fixed_anonymous_file(std::size_t bytes);
+
 /// Random access for one thread. It owns neither the bytes nor the descriptor.
 class Source {
  public:

@@ -29,19 +29,27 @@ Header header_of(const TiffFile& file) {
   }
 }
 
-std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
+/// Not a reduced copy of another directory's picture, nor its mask.
+bool is_page(const TiffFile& file) {
+  return (file.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0;
+}
+
+std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
   TiffFile file(source, "rmO");  // Unmapped, and without the tables of strips.
-  std::vector<Header> headers{header_of(file)};
-  while (TIFFLastDirectory(file.get()) == 0) {
+  const Header first = header_of(file);
+  std::vector<Header> headers;
+  while (true) {
+    if (is_page(file)) headers.push_back(header_of(file));
+    if (TIFFLastDirectory(file.get()) != 0) break;
     file.forget_problems();
     if (TIFFReadDirectory(file.get()) == 0) {
       // The lost rest of the file counts as one bad page. A chain that loops loses nothing, and is only a warning.
       if (!file.problem().empty()) headers.push_back({.error = file.failure()});
       break;
     }
-    headers.push_back(header_of(file));
   }
-  return headers;
+  // Where the full picture hides in a subdirectory, as in a camera's raw file, Pillow too gives the first one.
+  return headers.empty() ? std::vector{first} : headers;
 }
 
 /// Reads strips or tiles, of one plane or of all, into bands: whole rows of interleaved components.
@@ -151,10 +159,39 @@ void read_through_rgba(TiffFile& file, Size size, Canvas& canvas) {
   }
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
+/// Strips may share their data, so this counts each one's, and not the file's size.
+void check_amount_of_data(const TiffFile& file, const TiffLayout& layout, std::uint64_t file_bytes) {
+  std::uint64_t most_per_byte = kMostLzwPerByte;  // No less than JPEG's.
+  switch (file.tag<std::uint16_t>(TIFFTAG_COMPRESSION)) {
+    case COMPRESSION_NONE:
+      most_per_byte = 1;
+      break;
+    case COMPRESSION_PACKBITS:
+    case COMPRESSION_DEFLATE:
+    case COMPRESSION_ADOBE_DEFLATE:
+    case COMPRESSION_LZW:
+    case COMPRESSION_JPEG:
+      break;
+    default:
+      return;  // A fax needs one bit for a row of any width, and the newer kinds hardly more.
+  }
+  TIFF* tiff = file.get();
+  std::uint64_t stored = 0;
+  const std::uint32_t blocks = TIFFIsTiled(tiff) != 0 ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+  for (std::uint32_t block = 0; block < blocks; ++block) {
+    const std::uint64_t left = file_bytes - std::min(TIFFGetStrileOffset(tiff, block), file_bytes);
+    // libtiff reads an uncompressed strip whatever its count says.
+    stored += most_per_byte == 1 ? left : std::min(TIFFGetStrileByteCount(tiff, block), left);
+  }
+  expect_enough_data("TIFF", std::uint64_t{1} * layout.size.width * layout.size.height * layout.bits / 8, stored,
+                     most_per_byte);
+}
+
+DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
   TiffFile file(source, "rm", header.position);
   const TiffLayout layout = read_tiff_layout(file);
   expect_size(header, layout.size);
+  check_amount_of_data(file, layout, source.size());
   Canvas canvas =
       layout.palette ? Canvas(layout.size, *layout.palette, options) : Canvas(layout.size, layout.channels(), options);
   file.forget_problems();

@@ -79,7 +79,9 @@ int TiffFile::on_error(TIFF* /*tiff*/, void* self, const char* /*module*/, const
 /// Most warnings are about tags and do no harm. Those from the decoders named here mean that pixels are wrong.
 int TiffFile::on_warning(TIFF* tiff, void* self, const char* module, const char* format, va_list arguments) {
   const std::string_view name = module != nullptr ? module : "";
-  const bool pixels = name.starts_with("Fax") || name == "JPEGLib" || name == "PackBitsDecode";
+  const bool pixels =
+      name.starts_with("Fax") || name == "JPEGLib" || name == "PackBitsDecode" ||
+      (name == "JPEGPreDecode" && std::string_view(format).starts_with("Improper JPEG strip/tile size"));
   return pixels ? on_error(tiff, self, module, format, arguments) : 1;
 }
 

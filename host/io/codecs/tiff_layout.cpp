@@ -151,10 +151,7 @@ void put_tiff_row(const TiffLayout& layout, std::uint8_t* components, int y, Can
       row[x] = canvas.narrow_gray16(component16(components, x * layout.components));
   } else if (layout.colors == 4) {
     compact(layout, 4, components);
-    for (std::size_t x = 0; x < width; ++x, components += 4) {
-      for (int channel = 0; channel < 3; ++channel)
-        *row++ = ((255 - components[channel]) * (255 - components[3]) + 127) / 255;
-    }
+    cmyk_to_rgb(components, width, row);
   } else {
     compact(layout, layout.colors, components);
     std::memcpy(row, components, canvas.row_bytes());

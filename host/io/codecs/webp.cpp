@@ -40,7 +40,7 @@ int read_orientation(Source& source, std::uint64_t end, unsigned flags) {
   return find_orientation(exif, xmp);
 }
 
-std::vector<Header> read_headers(Source& source, const DecodeOptions& /*options*/) {
+std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
   const std::string head(source.view(0, kFeatureBytes));
   const std::uint64_t end = head.size() < kRiffBytes ? kRiffBytes : kChunkHeadBytes + little_endian(head.substr(4, 4));
   if (end > source.size()) throw DecodeError("the WebP is truncated (it is shorter than its header says)");
@@ -68,7 +68,7 @@ void read_first_frame(std::string_view file, const WebPBitstreamFeatures& featur
   }
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const DecodeOptions& options) {
+DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
   const std::string_view file = source.whole();
   const WebPBitstreamFeatures features = features_of(file);
   expect_size(header, {.width = features.width, .height = features.height});
