@@ -11,7 +11,14 @@ from pathlib import Path
 
 WARNINGS = {"alpha": "alpha_dropped", "black": "alpha_dropped", "gray16": "gray16_clipped", "corrupt": "damaged"}
 # The rare kinds that are refused, and the name that the message must give.
-REFUSED = {"other/jpeg2000.jp2": "JPEG 2000", "tiff/float.tif": "floating-point", "tiff/lab.tif": "Lab"}
+REFUSED = {"tiff/float.tif": "floating-point", "tiff/lab.tif": "Lab"}
+# The table's reference cannot read these. The pixels are Pillow 13's with libavif, and pillow-heif 1.9's.
+HEIC = {"sha256": "96130e618993f2706f6d2bbd87812b692ba0aaaaac59de6870e0983c75b3ae65"}
+READ = {
+    "broken/photo.avif": {"sha256": "8decf8016deb019c53bfa5e600f41dc029a0ef5b2a1dc9024d1cca2b04fb8d1d"},
+    "broken/photo.heic": HEIC,
+    "broken/heic-named.jpg": HEIC,
+}
 # These have transparent pixels by their tRNS chunk, which the table does not list.
 ALSO_TRANSPARENT = ("public/pngsuite/tbbn0g04.png", "public/pngsuite/tbwn0g16.png")
 GRAY_NAMES = ("gray", "bilevel", "g3-", "g4-", ".pgm")
@@ -32,6 +39,8 @@ def page_of(row: Row) -> tuple[str, str]:
 
 def faults(row: Row, plain: list[str], remedied: list[str], from_memory: bool) -> Iterator[str]:
     file = row["file"]
+    if file in READ:
+        row = row | READ[file] | {"width": "128", "height": "96", "cause": "-"}
     cause = REFUSED.get(file, row["cause"])
     if cause != "-":
         prefix = "" if from_memory else f"{file}: "

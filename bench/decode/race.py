@@ -1,7 +1,7 @@
 """usage: race.py TILEFEED_DECODE_BENCH
 
 Saves samples/page.png in each format, and times tilefeed and Pillow decoding it on one thread. Then times the first
-and the last page of 1,000-page documents. Needs Pillow, Poppler and tiffcp (libtiff-tools).
+and the last page of a 1,000-page TIFF. Needs Pillow, pillow-heif and tiffcp (libtiff-tools).
 """
 
 import subprocess
@@ -11,7 +11,8 @@ import timeit
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
+import pillow_heif
+from PIL import AvifImagePlugin, Image
 
 PAGE = Path(__file__).parents[2] / "samples/page.png"
 RUNS = 9
@@ -24,6 +25,10 @@ KINDS: list[tuple[str, str, dict[str, Any]]] = [
     ("rgb-lzw.tif", "RGB", {"compression": "tiff_lzw"}),
     ("fax.tif", "1", {"compression": "group4"}),
     ("gray.gif", "L", {}),
+    ("palette.gif", "P", {}),
+    ("rgb.avif", "RGB", {}),
+    ("rgb.heic", "RGB", {}),
+    ("rgb.jp2", "RGB", {}),
     ("rgb.bmp", "RGB", {}),
     ("rgb.ppm", "RGB", {}),
 ]
@@ -43,13 +48,9 @@ def pillow_ms(path: Path) -> float:
     return 1000 * min(timeit.repeat(load, number=1, repeat=RUNS))
 
 
-def pdftoppm_ms_a_page(path: Path, pages: int = 20) -> float:
-    command = ["pdftoppm", "-r", "144", "-l", str(pages), str(path)]
-    runs = timeit.repeat(lambda: subprocess.check_call(command, stdout=subprocess.DEVNULL), number=1, repeat=3)
-    return 1000 * min(runs) / pages
-
-
 def main() -> None:
+    AvifImagePlugin.DEFAULT_MAX_THREADS = 1
+    pillow_heif.register_heif_opener(decode_threads=1)
     page = Image.open(PAGE).convert("RGB")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -59,12 +60,8 @@ def main() -> None:
             print(f"{file:12} tilefeed {opening + decoding:5.1f} ms, Pillow {pillow_ms(folder / file):5.1f} ms")
 
         subprocess.check_call(["tiffcp", *[folder / "fax.tif"] * PAGES, folder / "book.tif"])
-        page.save(folder / "page.pdf", resolution=144)
-        subprocess.check_call(["pdfunite", *[folder / "page.pdf"] * PAGES, folder / "book.pdf"])
-        for file in ("book.tif", "page.pdf", "book.pdf"):
-            opening, first, last = tilefeed_ms(folder / file)
-            print(f"{file:12} open {opening:5.1f} ms, first page {first:5.1f} ms, last page {last:5.1f} ms")
-        print(f"one pdftoppm for many pages of book.pdf: {pdftoppm_ms_a_page(folder / 'book.pdf'):.1f} ms a page")
+        opening, first, last = tilefeed_ms(folder / "book.tif")
+        print(f"book.tif     open {opening:5.1f} ms, first page {first:5.1f} ms, last page {last:5.1f} ms")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,8 @@ constexpr std::array kConverting{"Aria",
 }  // namespace
 
 bool read_whitens_key(const Config& config, const ModelSpec& spec) {
-  if (spec.normalizes_itself || spec.only_torchvision || !spec.stock.converts_to_rgb) return false;
+  const bool is_pipeline = spec.classes.empty() || spec.classes.front() == "TimmWrapper";
+  if (is_pipeline || spec.only_torchvision || !spec.stock.converts_to_rgb) return false;
   const bool converts = config.flag_or("do_convert_rgb", std::ranges::count(kConverting, spec.classes.front()) != 0);
   return converts && config.match() != Match::torchvision;
 }

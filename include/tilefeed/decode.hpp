@@ -53,6 +53,7 @@ struct DecodeWarning {
     gray16_clipped,  ///< Some gray values exceed 255. The remedy is `scale_gray16`.
     more_pages,      ///< Only from `decode_image`. The remedy is `Document`.
     damaged,         ///< The decoder read past an error, so part of the picture may be wrong.
+    inexact,         ///< An old libheif read the file, so the pixels may differ a little from the reference's.
   };
   Kind kind;
   std::string message;  ///< What happened. It names neither the file nor the remedy.

@@ -1,5 +1,6 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
@@ -7,7 +8,7 @@
 #include <memory>
 
 #include "files.hpp"
-#include "io/pdf/renderers.hpp"
+#include "io/locations.hpp"
 
 namespace tilefeed::python {
 namespace {
@@ -59,7 +60,8 @@ void bind_files(nb::module_& module) {
       .value("alpha_dropped", DecodeWarning::Kind::alpha_dropped)
       .value("gray16_clipped", DecodeWarning::Kind::gray16_clipped)
       .value("more_pages", DecodeWarning::Kind::more_pages)
-      .value("damaged", DecodeWarning::Kind::damaged);
+      .value("damaged", DecodeWarning::Kind::damaged)
+      .value("inexact", DecodeWarning::Kind::inexact);
   nb::enum_<PdfRenderer>(module, "PdfRenderer")
       .value("poppler", PdfRenderer::poppler)
       .value("pdfium", PdfRenderer::pdfium);
@@ -68,9 +70,14 @@ void bind_files(nb::module_& module) {
            nb::arg("turn_upright"), nb::arg("dpi"), nb::arg("renderer"), nb::arg("password"), nb::arg("timeout"));
   module.attr("MAX_PIXELS") = DecodeOptions().max_pixels;
   module.attr("TIMEOUT_SECONDS") = PdfOptions().timeout_seconds;
-  module.def("locate_pdfium", [](const std::filesystem::path& program, const std::filesystem::path& library) {
-    io::locate_pdfium(program, library);
-  });
+  module.def(
+      "locate",
+      [](const std::filesystem::path& program, const std::optional<std::filesystem::path>& pdfium,
+         const std::optional<std::filesystem::path>& heif) {
+        io::Locations& where = io::locations();
+        where = {program, pdfium.value_or(where.pdfium_library), heif.value_or(where.heif_library)};
+      },
+      nb::arg(), nb::arg().none(), nb::arg().none());
 
   nb::class_<Document>(module, "Document")
       .def("page_count", [](const Document& document) { return document.file->page_count(); })

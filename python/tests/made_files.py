@@ -46,10 +46,18 @@ def pdf(pages: Sequence[str | tuple[str, str]], tree: str = "/MediaBox [0 0 72 3
     """A page is its content, or that and its attributes. `tree` has the attributes that all inherit."""
     # Each form draws the next ten times.
     forms = [
-        stream("/Forms Do " * 10, f"/Subtype /Form /BBox [0 0 99 99] /Resources << /XObject << /Forms {5 + depth} 0 R >> >>")
+        stream(
+            "/Forms Do " * 10,
+            f"/Subtype /Form /BBox [0 0 99 99] /Resources << /XObject << /Forms {5 + depth} 0 R >> >>",
+        )
         for depth in range(11)
     ]
-    objects = ["<< /Type /Catalog /Pages 2 0 R >>", "", "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>", *forms]
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+        *forms,
+    ]
     objects.append(stream("0 0 9 9 re f", "/Subtype /Form /BBox [0 0 99 99]"))
     kids = []
     for page in pages:

@@ -5,19 +5,20 @@ import io
 import itertools
 import pickle
 
-import numpy as np
 import pytest
-from made_files import saved
-from oracle import STRETCH, assert_same_bits, noise, stretched
 from PIL import Image
 
 import tilefeed
+from made_files import saved
+from oracle import STRETCH, assert_same_bits, noise, stretched
 
 
 @pytest.fixture
 def folder(tmp_path):
     """Eleven images, and a TIFF of seven pages. Gives the pixels by name and page, in order."""
-    pages = {(f"{i}.png", 1): Image.fromarray(noise(9 + 7 * i, 80, 3) if i % 3 else noise(30, 20 + i)) for i in range(11)}
+    pages = {
+        (f"{i}.png", 1): Image.fromarray(noise(9 + 7 * i, 80, 3) if i % 3 else noise(30, 20 + i)) for i in range(11)
+    }
     for (name, _), image in pages.items():
         image.save(tmp_path / name)
     book = [Image.fromarray(noise(20 + i, 30, 3)) for i in range(7)]
@@ -33,7 +34,9 @@ def checked_keys(batches, folder):
     keys = []
     for batch in batches:
         values = batch.pixel_values
-        values = values.cpu().numpy() if hasattr(values, "cpu") else values.numpy() if hasattr(values, "numpy") else values
+        values = (
+            values.cpu().numpy() if hasattr(values, "cpu") else values.numpy() if hasattr(values, "numpy") else values
+        )
         assert_same_bits(values, stretched(folder[key] for key in keys_of(batch)))
         keys.append(keys_of(batch))
     return keys
@@ -114,7 +117,10 @@ def test_shards_give_every_page_and_failure_once(tmp_path, folder, shards):
     ]
     assert sorted(joined(parts)) == sorted(folder)
     assert len(errors) == 1
-    sizes = [len(joined(map(keys_of, tilefeed.batches(tmp_path / "book.tif", STRETCH, shard=(index, shards))))) for index in range(shards)]
+    sizes = [
+        len(joined(map(keys_of, tilefeed.batches(tmp_path / "book.tif", STRETCH, shard=(index, shards)))))
+        for index in range(shards)
+    ]
     assert max(sizes) - min(sizes) == 1
 
 
@@ -126,7 +132,7 @@ def test_a_data_loader_shards_over_its_workers_and_the_ranks(tmp_path, folder, m
     for rank, workers in [(0, 2), (1, 2)]:
         monkeypatch.setattr(torch.distributed, "get_rank", lambda rank=rank: rank)
         batches = tilefeed.batches(tmp_path, STRETCH, pages_per_batch=2)
-        monkeypatch.setattr(torch.distributed, "get_rank", None)
+        monkeypatch.setattr(torch.distributed, "get_rank", lambda: 0)  # A spawned worker would not know the rank.
         assert isinstance(batches, torch.utils.data.IterableDataset)
         loaded = list(torch.utils.data.DataLoader(batches, batch_size=None, num_workers=workers))
         assert torch.is_tensor(loaded[0].pixel_values)

@@ -1,17 +1,21 @@
 """Decoders against Pillow and pillow-heif, on files that they write, whole and damaged."""
 
+import ctypes.util
 import io
+import os
 import struct
+import subprocess
+import sys
 import warnings
 from random import Random
 
 import numpy as np
 import pytest
-from made_files import as_rgb, loaded, png, saved
-from oracle import FILES, PAGE, noise
 from PIL import Image
 
 import tilefeed
+from made_files import as_rgb, loaded, png, saved
+from oracle import FILES, PAGE, noise
 
 pytestmark = pytest.mark.filterwarnings("ignore::tilefeed.DecodeWarning")
 
@@ -47,7 +51,11 @@ def turned(orientation):
 @pytest.mark.parametrize(
     ("mode", "options"),
     [
-        *[("RGB", {"subsampling": kind, "range": span}) for kind in ("4:2:0", "4:2:2", "4:4:4", "4:0:0") for span in ("full", "limited")],
+        *[
+            ("RGB", {"subsampling": kind, "range": span})
+            for kind in ("4:2:0", "4:2:2", "4:4:4", "4:0:0")
+            for span in ("full", "limited")
+        ],
         ("L", {}),
         ("RGBA", {}),
         ("RGBA", {"alpha_premultiplied": True}),
@@ -96,37 +104,59 @@ def test_heic(mode, options, size):
     assert_read_as_pillow(saved(picture(mode, size), "HEIF", **options))
 
 
+def test_an_old_libheif_is_warned_of(tmp_path):
+    pytest.importorskip("pillow_heif").register_heif_opener()
+    library = ctypes.util.find_library("heif")
+    if library is None or ctypes.CDLL(library).heif_get_version_number() >= 0x01170000:
+        pytest.skip("the system has no old libheif")
+    picture("RGB").save(tmp_path / "a.heic")
+    command = [sys.executable, "-m", "tilefeed", "preprocess", "a.heic", "--device", "cpu", "--no-split", "-o", "a.npy"]
+    run = subprocess.run(
+        command, cwd=tmp_path, env=os.environ | {"TILEFEED_HEIF": library}, capture_output=True, check=True
+    )
+    assert b"may give other pixels" in run.stderr
+
+
 def test_gif_strings_of_every_length():
     random = Random(3)
     page = Image.open(PAGE).convert("L")
     images = [page, page.convert("1"), Image.new("L", (3000, 3000), 7), Image.fromarray(noise(300, 200))]
-    images += [picture("RGB", (random.randint(1, 200), random.randint(1, 200))).quantize(2**bits) for bits in range(1, 9)]
+    images += [
+        picture("RGB", (random.randint(1, 200), random.randint(1, 200))).quantize(2**bits) for bits in range(1, 9)
+    ]
     for image in images:
         assert_read_as_pillow(saved(image, "GIF", interlace=random.random() < 0.5))
 
 
-def spoiled(file, random):
+def spoiled(file, random, flips):
     """Damage that may leave every pixel."""
-    yield from (file[:-cut] + tail for cut in (1, 2, 4, 12, 16) for tail in (b"", bytes(64), random.randbytes(64)))
+    yield from (file[:-cut] + tail for cut in (1, 2, 4, 12, 16, 19) for tail in (b"", bytes(64), random.randbytes(64)))
     yield from (file + tail for tail in (bytes(64), b"\n", file))
-    for _ in range(60):
+    for _ in range(flips):
         at = random.choice([random.randrange(8, min(len(file), 200)), len(file) - random.randint(1, 24)])
-        yield file[:at] + bytes([file[at] ^ 1 << random.randrange(8)]) + file[at + 1 :]
+        # The top bit is left alone, since libpng refuses a length of 2 GiB outright.
+        yield file[:at] + bytes([file[at] ^ 1 << random.randrange(7)]) + file[at + 1 :]
 
 
 @pytest.mark.parametrize("path", sorted(FILES.iterdir()), ids=lambda path: path.name)
 def test_what_pillow_reads_whole_is_read(path):
-    intact = loaded(path.read_bytes())
+    def by_pillow(file):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            image = Image.open(io.BytesIO(file))
+            return np.asarray(image.convert("RGB")) if max(image.size) < 999 else None
+
+    # Pillow reads a TIFF's tags itself, and passes over bad ones that libtiff refuses. It always turns a TIFF upright.
+    is_tiff = path.suffix == ".tif"
+    intact = by_pillow(path.read_bytes())
     count = 0
-    for file in spoiled(path.read_bytes(), Random(path.name)):
+    for file in spoiled(path.read_bytes(), Random(path.name), flips=0 if is_tiff else 100):
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                if Image.open(io.BytesIO(file)).size != Image.open(path).size or not np.array_equal(loaded(file), intact):
-                    continue
+            if not np.array_equal(by_pillow(file), intact):
+                continue
         except Exception:  # Pillow has many ways to refuse a file.
             continue
-        np.testing.assert_array_equal(as_rgb(tilefeed.Document(file)[0]), intact)
+        np.testing.assert_array_equal(as_rgb(tilefeed.Document(file, turn_upright=is_tiff)[0]), intact)
         count += 1
     assert count >= 3
 
@@ -151,7 +181,9 @@ def test_a_jpeg_that_is_smaller_than_its_tiff_strip_is_damaged(field):
     assert "damaged" in warning_of(bytes(file))[1]
 
 
-@pytest.mark.parametrize(("kinds", "widths"), [((0, 1), [320]), ((1, 0), [32]), ((2, 3, 4, 2), [320, 6]), ((1,), [320])])
+@pytest.mark.parametrize(
+    ("kinds", "widths"), [((0, 1), [320]), ((1, 0), [32]), ((2, 3, 4, 2), [320, 6]), ((1,), [320])]
+)
 def test_a_reduced_copy_or_a_mask_is_no_page_of_a_tiff(kinds, widths):
     images = [picture("L", (width, 20)) for width in (320, 32, 9, 6)[: len(kinds)]]
     for image, kind in zip(images, kinds, strict=True):
@@ -187,7 +219,11 @@ def test_data_that_cannot_hold_its_image_is_refused(file):
 
 @pytest.mark.parametrize(
     ("kind", "options"),
-    [("PNG", {"compress_level": 9}), ("JPEG", {"progressive": True, "optimize": True}), ("TIFF", {"compression": "tiff_lzw"})],
+    [
+        ("PNG", {"compress_level": 9}),
+        ("JPEG", {"progressive": True, "optimize": True}),
+        ("TIFF", {"compression": "tiff_lzw"}),
+    ],
 )
 def test_the_best_compression_is_not_refused(kind, options):
     assert_read_as_pillow(saved(Image.new("L", (3000, 3000)), kind, **options))

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from made_files import ENDLESS, TEXT, as_rgb, numbered_pdf, pdf
-from oracle import FILES, ROOT, UNRESIZED
 from PIL import Image
 
 import tilefeed
+from made_files import ENDLESS, TEXT, as_rgb, numbered_pdf, pdf
+from oracle import FILES, ROOT, UNRESIZED
 
 pypdfium2 = pytest.importorskip("pypdfium2")
 both = pytest.mark.parametrize("renderer", ["poppler", "pdfium"])
@@ -58,7 +58,9 @@ def test_pdfium_gives_pypdfium2s_pixels(scale):
 def test_the_command_renders_with_pdfium(tmp_path):
     (tmp_path / "a.pdf").write_bytes(MIXED)
     (tmp_path / "model.json").write_text('{"image_processor_type": "ViTImageProcessor", "do_resize": false}')
-    command = "preprocess a.pdf --pages 2 --model model.json --dtype u8 --device cpu --skip-existing -o a.npy --pdf-renderer"
+    command = (
+        "preprocess a.pdf --pages 2 --model model.json --dtype u8 --device cpu --skip-existing -o a.npy --pdf-renderer"
+    )
     for renderer in ("poppler", "pdfium"):  # The second must not take the first one's file for its own.
         subprocess.run([sys.executable, "-m", "tilefeed", *command.split(), renderer], cwd=tmp_path, check=True)
     expected = pypdfium2.PdfDocument(MIXED)[1].render(scale=2).to_pil()
@@ -208,7 +210,9 @@ def until(condition):
 @pytest.mark.parametrize("call", ["document[0]", "tilefeed.preprocess(document)", "list(tilefeed.batches(document))"])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_ends_the_wait_and_the_renderers(renderer, call, number):
-    opening = f"import sys, tilefeed; document = tilefeed.Document(sys.stdin.buffer, renderer={renderer!r}, timeout=None)"
+    opening = (
+        f"import sys, tilefeed; document = tilefeed.Document(sys.stdin.buffer, renderer={renderer!r}, timeout=None)"
+    )
     code = f"{opening}; import signal; signal.signal(2, signal.default_int_handler); print(flush=True); {call}"
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:

@@ -23,7 +23,9 @@ _REMEDIES = {
 }
 
 
-def described(name: str, number: int, is_only_page: bool, found: Iterable[tuple[_native.WarningKind, str]]) -> list[str]:
+def described(
+    name: str, number: int, is_only_page: bool, found: Iterable[tuple[_native.WarningKind, str]]
+) -> list[str]:
     """What to warn of for a page, whose `number` counts from 1."""
     where = f"{name or IN_MEMORY}{'' if is_only_page else f': page {number}'}"
     return [f"{where}: {message}{_REMEDIES.get(kind, '')}" for kind, message in found]
@@ -105,7 +107,9 @@ class Document:
     def __reduce__(self) -> tuple[object, ...]:
         content = self._handle.content()  # A pipe's is kept too.
         file = {"bytes": content, "path": self._name or None} if content else self._path
-        changed = {name: value for name, value in self._decoding._asdict().items() if value != getattr(Decoding(), name)}
+        changed = {
+            name: value for name, value in self._decoding._asdict().items() if value != getattr(Decoding(), name)
+        }
         chosen = {} if self._pages == range(self._handle.page_count()) else {"_pages": self._pages}
         return *versioned(functools.partial(Document, **changed), file), chosen
 

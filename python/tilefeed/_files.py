@@ -23,10 +23,19 @@ CONTENT_TYPES = (bytes, bytearray, memoryview)
 IN_MEMORY = "the file in memory"
 PROGRAMS = Path(_native.__file__).parent / "bin"
 
-_pypdfium2 = importlib.util.find_spec("pypdfium2_raw")
-PDFIUM = Path(_pypdfium2.origin).with_name("libpdfium.so") if _pypdfium2 and _pypdfium2.origin else None
-"""The library that pypdfium2's wheel carries, if that is installed."""
-_native.locate_pdfium(PROGRAMS / "tilefeed-pdfium", PDFIUM or "libpdfium.so")
+
+def _library_beside(package: str, pattern: str) -> Path | None:
+    """A library that the wheel of `package` carries, if that is installed. It is not imported."""
+    spec = importlib.util.find_spec(package)
+    return next(Path(spec.origin).parents[1].glob(pattern), None) if spec and spec.origin else None
+
+
+LIBRARIES = {
+    "TILEFEED_PDFIUM": _library_beside("pypdfium2_raw", "pypdfium2_raw/libpdfium.so"),
+    "TILEFEED_HEIF": _library_beside("pillow_heif", "pillow_heif.libs/libheif*.so*"),
+}
+"""By the environment variable that can name another."""
+_native.locate(PROGRAMS / "tilefeed-pdfium", LIBRARIES["TILEFEED_PDFIUM"], LIBRARIES["TILEFEED_HEIF"])
 
 
 class Resolved(NamedTuple):

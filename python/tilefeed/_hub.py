@@ -11,7 +11,9 @@ _FILES = ("preprocessor_config.json", "processor_config.json", "config.json", "t
 
 def is_id(name: str) -> bool:
     """Whether `name` looks like "org/name" and is no path here. Without huggingface_hub, only its cache is read."""
-    looks_like_one = re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", name, re.ASCII) is not None and not name.endswith(".json")
+    looks_like_one = re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", name, re.ASCII) is not None and not name.endswith(
+        ".json"
+    )
     return looks_like_one and not Path(name).exists() and importlib.util.find_spec("huggingface_hub") is not None
 
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeAlias, cast
 import numpy as np
 
 from . import _hub, _native, _stock, _transforms
-from ._options import Match, checked_match
+from ._options import Match, checked_match, shown
 from ._pickles import versioned
 
 
@@ -66,6 +66,8 @@ class Recipe:
             json.dumps({} if overrides is None else overrides, default=_plain),
             _native.Match[checked_match(match)],
         )
+        if isinstance(model, str | os.PathLike) and "\0" in os.fsdecode(model):
+            raise ValueError(f"the model {shown(model)} has a null character")
         if isinstance(model, Mapping):
             self._handle = _native.recipe_from_json(json.dumps(model, default=_plain), *options)
         elif isinstance(model, str):

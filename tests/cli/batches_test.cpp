@@ -75,7 +75,7 @@ TEST_F(ManyPages, ADocumentGivesAFileForEachChosenPage) {
   EXPECT_THAT(preprocess({"a.tif", "-o", out / "", "--skip-existing"}).out, HasSubstr("8 pages written, 2 already"));
 
   EXPECT_THAT(run_tool({"plan", folder / "", "--pages", "9-"}).out,
-              MatchesRegex(".*a.tif, page 9: 19x4 [^\n]*\n[^\n]*a.tif, page 10: 20x4 [^\n]*\n"));
+              MatchesRegex(".*a.tif, page 9: 19x4 [^\n]*\n[^\n]*a.tif, page 10: 20x4 [^\n]*\ntotal: 2 pages[^\n]*\n"));
   EXPECT_THAT(run_tool({"plan", folder / "a.tif", "--pages", "3", "--json"}).out, HasSubstr(R"("page":3)"));
 }
 

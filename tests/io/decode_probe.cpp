@@ -16,7 +16,7 @@ namespace {
 using namespace tilefeed;
 
 std::string describe(const Document& document, int page) {
-  constexpr std::array kKinds{"alpha_dropped", "gray16_clipped", "more_pages", "damaged"};
+  constexpr std::array kKinds{"alpha_dropped", "gray16_clipped", "more_pages", "damaged", "inexact"};
   const DecodedImage image = document.decode(page);
   if (image.size != document.page_size(page)) throw std::logic_error("the header gave another size");
   const int channels = image.format == PixelFormat::gray ? 1 : 3;

@@ -51,7 +51,7 @@ TEST(Decode, LeavesAnImageUnturnedOnRequest) {
 
 TEST(Decode, ACutAnywhereBeforeTheLastPixelIsTruncation) {
   // With the bytes at the end that hold no pixel.
-  for (const auto& [name, tail] : {std::pair{"gray.png", 16},
+  for (const auto& [name, tail] : {std::pair{"gray.png", 20},
                                    {"exif-6.jpg", 0},
                                    {"progressive-422.jpg", 0},
                                    {"lossy-exif-6.webp", 0},

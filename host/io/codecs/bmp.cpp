@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <cstring>
 
 #include "io/codec.hpp"
 #include "io/codecs/bytes.hpp"
@@ -169,8 +170,15 @@ void split_fields(const Bitmap& bitmap, const std::uint8_t* stored, int channels
   const std::size_t width = bitmap.size.width;
   const std::size_t pixel_bytes = bitmap.bits / 8;
   if (bitmap.masks == kMasksBgr) {
-    for (std::size_t x = 0; x < width; ++x, stored += pixel_bytes)
-      components = std::reverse_copy(stored, stored + 3, components);
+    // All but the last pixel are reversed as a word, whose spare byte the next pixel overwrites.
+    static_assert(std::endian::native == std::endian::little);
+    for (std::size_t x = 1; x < width; ++x, stored += pixel_bytes, components += 3) {
+      std::uint32_t word = 0;
+      std::memcpy(&word, stored, sizeof word);
+      word = __builtin_bswap32(word) >> 8;
+      std::memcpy(components, &word, sizeof word);
+    }
+    std::reverse_copy(stored, stored + 3, components);
     return;
   }
   for (int channel = 0; channel < channels; ++channel) {
@@ -203,6 +211,8 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
   Canvas canvas = bitmap.bits <= 8 ? Canvas(bitmap.size, bitmap.palette, options) : Canvas(bitmap.size, 3, options);
   std::vector<std::uint8_t> rgba(std::size_t{4} * width);
   for (int row = 0; row < height; ++row) {
+    constexpr int kRowsARead = 32;  // The source keeps what it has read, so the other rows cost no system call.
+    if (row % kRowsARead == 0) source.view(bitmap.pixels_offset + row * bitmap.stride(), kRowsARead * bitmap.stride());
     const std::uint8_t* stored =
         unsigned_data(bytes_at(source, bitmap.pixels_offset + row * bitmap.stride(), bitmap.row_bytes()));
     const int y = bitmap.y_of(row);

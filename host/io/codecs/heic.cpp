@@ -9,18 +9,20 @@
 
 #include "io/codec.hpp"
 #include "io/codecs/canvas.hpp"
+#include "io/locations.hpp"
 
 namespace tilefeed::io {
 namespace {
 
+constexpr const char* kHowToGetIt =
+    "`pip install pillow-heif` gives it to Python and to pip's tilefeed command, and elsewhere TILEFEED_HEIF names the "
+    "library";
+/// The oldest that is known to round, and to assemble a phone's tiles, as pillow-heif's does.
+constexpr std::uint32_t kExactVersion = 0x01'17'00'00;
+
 void* load_library() {
-  void* library = dlopen("libheif.so.1", RTLD_LAZY);
-  if (library == nullptr) {
-    throw DecodeError(
-        fmt::format("reading HEIC needs libheif ({}); install it with `apt install libheif1`, `dnf install libheif` or "
-                    "`conda install -c conda-forge libheif`",
-                    dlerror()));
-  }
+  void* library = dlopen(chosen_library("TILEFEED_HEIF", locations().heif_library).c_str(), RTLD_LAZY);
+  if (library == nullptr) throw DecodeError(fmt::format("reading HEIC needs libheif ({}); {}", dlerror(), kHowToGetIt));
   // This loads the plugins, where the decoders are such.
   if (void* init = dlsym(library, "heif_init")) reinterpret_cast<heif_error (*)(void*)>(init)(nullptr);
   return library;
@@ -74,6 +76,9 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
   const Primary primary(source.whole());
   expect_size(header, primary.size());
   const bool has_alpha = TILEFEED_HEIF(image_handle_has_alpha_channel)(primary.handle.get()) != 0;
+  if (has_alpha && TILEFEED_HEIF(image_handle_is_premultiplied_alpha)(primary.handle.get()) != 0) {
+    throw DecodeError("a HEIC with premultiplied alpha is not supported");
+  }
   const Owned<heif_decoding_options> settings(TILEFEED_HEIF(decoding_options_alloc)(),
                                               TILEFEED_HEIF(decoding_options_free));
   settings->convert_hdr_to_8bit = 1;
@@ -96,7 +101,13 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
       std::memcpy(canvas.row(y), row, canvas.row_bytes());
     }
   }
-  return canvas.finish();
+  DecodedImage page = canvas.finish();
+  if (TILEFEED_HEIF(get_version_number)() < kExactVersion) {
+    page.warnings.push_back({DecodeWarning::Kind::inexact,
+                             fmt::format("libheif {} may give other pixels than 1.23, which is the reference's; {}",
+                                         TILEFEED_HEIF(get_version)(), kHowToGetIt)});
+  }
+  return page;
 }
 
 }  // namespace

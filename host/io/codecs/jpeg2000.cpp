@@ -15,8 +15,8 @@ namespace {
 /// OpenJPEG's state, whose callbacks point to it.
 class Reader {
  public:
-  /// Reads the header. Pillow heeds a palette, but not the box that reorders the components of a colour image.
-  Reader(Source& source, bool applies_boxes)
+  /// Reads the header.
+  explicit Reader(Source& source)
       : source_(source),
         codec_(opj_create_decompress(source.view(0, 1) == "\xff" ? OPJ_CODEC_J2K : OPJ_CODEC_JP2), opj_destroy_codec) {
     if (!stream_ || !codec_) throw std::bad_alloc();
@@ -34,7 +34,6 @@ class Reader {
     opj_set_error_handler(codec_.get(), on_error, this);
     opj_dparameters_t parameters;
     opj_set_default_decoder_parameters(&parameters);
-    if (!applies_boxes) parameters.flags |= OPJ_DPARAMETERS_IGNORE_PCLR_CMAP_CDEF_FLAG;
     check(opj_setup_decoder(codec_.get(), &parameters));
     opj_image_t* image = nullptr;
     const OPJ_BOOL status = opj_read_header(stream_.get(), codec_.get(), &image);
@@ -137,15 +136,14 @@ bool is_ycbcr(const opj_image_t& image) {
   return !is_subsampled(0) && (is_subsampled(1) || is_subsampled(2));
 }
 
-/// A header's `position` is its count of components.
 std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
-  const Reader reader(source, false);
+  const Reader reader(source);
   check_components(reader.image());
-  return {{.size = reader.size(), .position = reader.image().numcomps}};
+  return {{.size = reader.size()}};
 }
 
 DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
-  Reader reader(source, header.position == 1);
+  Reader reader(source);
   expect_size(header, reader.size());
   reader.decode();
   const opj_image_t& image = reader.image();

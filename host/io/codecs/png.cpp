@@ -75,8 +75,9 @@ Metadata gather_metadata(Source& source) {
     const std::string_view type = std::string_view(head).substr(4);
     if (type == "IDAT" && pixels_head.empty()) pixels_head = head;
     const bool next_frame = type == "fcTL" && !pixels_head.empty();
-    if (type == "IEND" || next_frame || at + chunk_bytes > source.size()) break;
+    if (type == "IEND" || next_frame || at + kPngHeadBytes + length > source.size()) break;
     if (type == "eXIf") metadata.exif = source.view(at + kPngHeadBytes, length);
+    if (at + chunk_bytes > source.size()) break;
     const bool required = pixels_head.empty() && (type == "IHDR" || type == "PLTE");
     if (required || type == "tEXt" || type == "zTXt" || type == "iTXt") metadata.file += source.view(at, chunk_bytes);
     at += chunk_bytes;
@@ -164,8 +165,6 @@ Layout layout_of(const Reader& reader) {
 /// Pillow keeps a palette's transparency only if it is one colour, and wholly clear. Of another key it keeps each low
 /// byte, which it scales only if the depth is 1.
 void tell_key(const Reader& reader, const Layout& layout, Canvas& canvas) {
-  png_color_16p clear = nullptr;
-  if (png_get_tRNS(reader.png, reader.info, nullptr, nullptr, &clear) == 0) return;
   if (png_get_color_type(reader.png, reader.info) == PNG_COLOR_TYPE_PALETTE) {
     const auto& colors = layout.palette.value().colors;
     const auto is_not_opaque = [](Color color) { return color.alpha != 255; };
@@ -173,6 +172,9 @@ void tell_key(const Reader& reader, const Layout& layout, Canvas& canvas) {
     if (const Color key = *std::ranges::find_if(colors, is_not_opaque); key.alpha == 0) canvas.set_key(key, key);
     return;
   }
+  png_color_16p clear = nullptr;
+  if (png_get_tRNS(reader.png, reader.info, nullptr, nullptr, &clear) == 0) return;
+  if (layout.bits == 16 && layout.channels == 1 && clear->gray % 256 != 0) return;  // Pillow takes it for a red.
   const auto color_by = [&](auto byte_of) {
     const auto byte = [&](unsigned sample) {
       return static_cast<std::uint8_t>(byte_of(layout.channels == 1 ? clear->gray : sample));
@@ -220,8 +222,21 @@ void read_any_rows(Reader& reader, PngRows rows, const PutRow& put) {
   }
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
-  const std::string_view file = source.whole();
+/// The bytes that the IDAT chunks inflate to: each pass's rows, with their filter bytes.
+std::size_t filtered_bytes(Size size, int pixel_bits, bool interlaced) {
+  const auto bytes_of = [&](std::size_t width, std::size_t height) {
+    return width == 0 ? 0 : height * (1 + (width * pixel_bits + 7) / 8);
+  };
+  if (!interlaced) return bytes_of(size.width, size.height);
+  std::size_t bytes = 0;
+  for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; ++pass)
+    bytes += bytes_of(PNG_PASS_COLS(size.width, pass), PNG_PASS_ROWS(size.height, pass));
+  return bytes;
+}
+
+/// `damage` is what has been mended in `file`, if anything.
+DecodedImage read_file(std::string_view file, const Header& header, const ReadOptions& options,
+                       const char* damage = "") {
   Reader reader;
   expect_size(header, reader.open(file));
   const PngRows rows{
@@ -250,8 +265,22 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
   };
 
   const bool interlaced = png_get_interlace_type(reader.png, reader.info) != PNG_INTERLACE_NONE;
-  if (interlaced || !read_intact_png_rows(chunks, rows, put)) read_any_rows(reader, rows, put);
+  try {
+    if (interlaced || !read_intact_png_rows(chunks, rows, put)) read_any_rows(reader, rows, put);
+  } catch (const DecodeError&) {
+    const int pixel_bits = png_get_channels(reader.png, reader.info) * layout.bits;
+    const auto mended =
+        *damage != 0 ? std::nullopt : mended_pixel_chunk(chunks, filtered_bytes(header.size, pixel_bits, interlaced));
+    if (!mended) throw;
+    return read_file(std::string(file.substr(0, file.size() - chunks.size())) + *mended, header, options,
+                     "a checksum of its pixels is wrong or missing");
+  }
+  canvas.note_damage(damage);
   return canvas.finish();
+}
+
+DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
+  return read_file(source.whole(), header, options);
 }
 
 }  // namespace

@@ -2,9 +2,11 @@
 
 #include <libdeflate.h>
 #include <png.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cstring>
 #include <memory>
 #include <string>
@@ -90,6 +92,16 @@ void unfilter(const std::uint8_t* line, const std::uint8_t* above, PngRows rows,
   }
 }
 
+/// Visits the content of each IDAT chunk at the start of `chunks`, however damaged.
+template <class Visit>
+void for_each_pixel_chunk(std::string_view chunks, const Visit& visit) {
+  while (chunks.size() >= kPngHeadBytes && chunks.substr(4, 4) == "IDAT") {
+    const std::string_view content = chunks.substr(kPngHeadBytes, png_get_uint_32(unsigned_data(chunks)));
+    visit(content);
+    chunks.remove_prefix(std::min(kPngHeadBytes + content.size() + kPngCrcBytes, chunks.size()));
+  }
+}
+
 /// The content of the IDAT chunks, up to one that is cut off or fails its CRC.
 std::string join_pixel_chunks(std::string_view chunks) {
   std::string stream;
@@ -117,13 +129,31 @@ bool inflate(std::string_view stream, std::uint8_t* target, std::size_t bytes) {
 
 std::size_t pixel_chunk_bytes(std::string_view chunks) {
   std::size_t bytes = 0;
-  while (chunks.size() >= kPngHeadBytes && chunks.substr(4, 4) == "IDAT") {
-    const std::size_t length =
-        std::min<std::size_t>(png_get_uint_32(unsigned_data(chunks)), chunks.size() - kPngHeadBytes);
-    bytes += length;
-    chunks.remove_prefix(std::min(kPngHeadBytes + length + kPngCrcBytes, chunks.size()));
-  }
+  for_each_pixel_chunk(chunks, [&](std::string_view content) { bytes += content.size(); });
   return bytes;
+}
+
+std::optional<std::string> mended_pixel_chunk(std::string_view chunks, std::size_t bytes) {
+  std::string stream;
+  for_each_pixel_chunk(chunks, [&](std::string_view content) { stream += content; });
+  if (std::max(stream.size(), bytes) > INT_MAX / 2) return std::nullopt;  // It would not fit a chunk.
+  const auto lines = std::make_unique_for_overwrite<Bytef[]>(bytes);
+  z_stream state{.next_in = reinterpret_cast<Bytef*>(stream.data()),
+                 .avail_in = static_cast<uInt>(stream.size()),
+                 .next_out = lines.get(),
+                 .avail_out = static_cast<uInt>(bytes)};
+  if (inflateInit(&state) != Z_OK) throw std::bad_alloc();
+  const int status = ::inflate(&state, Z_NO_FLUSH);
+  inflateEnd(&state);
+  if (status < 0 || state.avail_out != 0) return std::nullopt;
+
+  uLongf length = compressBound(bytes);
+  std::string chunk = "....IDAT" + std::string(length + kPngCrcBytes, '\0');
+  auto* start = reinterpret_cast<Bytef*>(chunk.data());
+  if (compress2(start + kPngHeadBytes, &length, lines.get(), bytes, Z_NO_COMPRESSION) != Z_OK) throw std::bad_alloc();
+  png_save_uint_32(start, length);
+  png_save_uint_32(start + kPngHeadBytes + length, libdeflate_crc32(0, start + 4, 4 + length));
+  return chunk.substr(0, kPngHeadBytes + length + kPngCrcBytes);
 }
 
 bool read_intact_png_rows(std::string_view chunks, PngRows rows, const PutRow& put) {

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <string>
 #include <string_view>
 
 namespace tilefeed::io {
@@ -20,6 +22,10 @@ using PutRow = std::function<void(int y, const std::uint8_t* components)>;
 
 /// How many bytes there are in the IDAT chunks at the start of `chunks`.
 std::size_t pixel_chunk_bytes(std::string_view chunks);
+
+/// Pillow checks no CRC of the pixels, and stops at the last one. If the IDAT chunks at the start of `chunks` inflate
+/// to `bytes` in that way, this gives one intact chunk to replace them.
+std::optional<std::string> mended_pixel_chunk(std::string_view chunks, std::size_t bytes);
 
 /// `chunks` starts at the first IDAT of a file that is not interlaced. If anything is amiss, this puts no row and
 /// gives false, so that libpng can tell what, or read past it.

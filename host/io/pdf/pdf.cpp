@@ -1,5 +1,6 @@
 // The codec for PDF: the pages and their sizes, whichever renderer draws them.
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <climits>
@@ -24,6 +25,9 @@ std::vector<Header> read_headers(Source& source, const ReadOptions& options) {
       (renderer == PdfRenderer::pdfium ? pdfium_page_sizes : poppler_page_sizes)(source, options);
   if (sizes.empty()) throw DecodeError("the PDF is damaged (it has no pages)");
   const std::vector<PageAttributes> tree = read_page_tree(source, options.pdf->password);
+#ifdef __GLIBC__
+  if (tree.size() > 1000) malloc_trim(0);  // qpdf has freed 2 KB for each page, in pieces too small for pixels.
+#endif
 
   std::vector<Header> headers(std::max(sizes.size(), tree.size()));
   for (std::size_t page = 0; page < headers.size(); ++page) {

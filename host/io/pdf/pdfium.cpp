@@ -4,9 +4,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <cstring>
 
+#include "io/locations.hpp"
 #include "io/pdf/child.hpp"
 #include "io/pdf/idle.hpp"
 #include "io/pdf/pdfium_protocol.hpp"
@@ -20,24 +20,8 @@ using pdfium::Request;
 using pdfium::Status;
 using pdfium::Task;
 
-constexpr const char* kProgram = "tilefeed-pdfium";
 constexpr std::size_t kKeptMemoryBytes = std::size_t{64} << 20;
 constexpr int kMostPages = 1 << 20;  // PDFium's own limit.
-
-struct Location {
-  std::string program;
-  std::string library = "libpdfium.so";
-};
-
-/// Set once, before any page is rendered.
-Location& location() {
-  static auto* const where = [] {
-    std::error_code error;
-    const auto beside = std::filesystem::read_symlink("/proc/self/exe", error).replace_filename(kProgram);
-    return new Location{.program = !error && access(beside.c_str(), X_OK) == 0 ? beside.string() : kProgram};
-  }();
-  return *where;
-}
 
 /// Memory that a worker writes and this process reads.
 class SharedPixels {
@@ -73,12 +57,12 @@ struct Worker {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_decode_errno();
     socket = Descriptor(ends[0]);
-    const char* chosen = std::getenv("TILEFEED_PDFIUM");
-    const std::string library = chosen != nullptr && *chosen != 0 ? chosen : location().library;
-    child = Child::start({location().program, pdfium::kProtocol, library}, Descriptor(ends[1]).get());
+    const std::string library = chosen_library("TILEFEED_PDFIUM", locations().pdfium_library);
+    child = Child::start({locations().pdfium_program, pdfium::kProtocol, library}, Descriptor(ends[1]).get());
     if (!child)
-      throw DecodeError(fmt::format(
-          "PDFium needs the program {}, which is installed with tilefeed; put its folder on PATH", kProgram));
+      throw DecodeError(
+          fmt::format("PDFium needs the program {}, which is installed with tilefeed; put its folder on PATH",
+                      locations().pdfium_program));
   }
 
   /// Whether the process was there to take the request. `descriptors` has two, or none.
@@ -153,8 +137,6 @@ void check(Status status, const PdfOptions& options) {
 }
 
 }  // namespace
-
-void locate_pdfium(std::string program, std::string library) { location() = {std::move(program), std::move(library)}; }
 
 std::vector<PagePoints> pdfium_page_sizes(const Source& source, const ReadOptions& options) {
   std::unique_ptr<Worker> worker = worker_for(0);

@@ -16,11 +16,6 @@ DecodedImage render_with_pdfium(const Source& source, const Header& header, cons
 /// Makes the waiting processes close this file.
 void forget_in_pdfium(std::uint64_t file_id) noexcept;
 
-/// Where PDFium's processes come from. By default the program is `tilefeed-pdfium` beside the running one, or else on
-/// PATH, and the library is `libpdfium.so` on the library path. The variable TILEFEED_PDFIUM always wins over
-/// `library`.
-void locate_pdfium(std::string program, std::string library);
-
 /// Throws the DecodeError for a file that the password, or the lack of one, does not open.
 [[noreturn]] void fail_locked(const PdfOptions& options);
 

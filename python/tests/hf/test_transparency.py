@@ -9,13 +9,16 @@ from random import Random
 
 import numpy as np
 import pytest
+
+import tilefeed
+from hf.cases import GEOMETRY, Image, assert_same, random_settings, reference_class, transformers
 from made_files import png, saved
 from oracle import assert_same_bits, noise
 
-import tilefeed
-from hf.cases import GEOMETRY, Image, random_settings, reference_class, transformers
-
-pytestmark = [pytest.mark.filterwarnings("ignore::tilefeed.DecodeWarning"), pytest.mark.filterwarnings("ignore:Palette")]
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::tilefeed.DecodeWarning"),
+    pytest.mark.filterwarnings("ignore:Palette"),
+]
 
 
 def rows(bits, channels, samples):
@@ -41,7 +44,7 @@ RGBA = Image.fromarray(noise(8, 8, 4))
 FILES = {
     **{f"palette {alphas}": indexed(alphas) for alphas in ([0], [255, 255, 255, 0], [0, 0], [128], [0, 128], [255])},
     **{f"gray {bits} {key}": keyed(bits, 1, key) for bits in (1, 2, 4, 8) for key in (0, 1)},
-    **{f"{channels} x 16 {key}": keyed(16, channels, key) for channels in (1, 3) for key in (0, 7, 0x0707, 0x1234)},
+    **{f"{channels} x 16 {key}": keyed(16, channels, key) for channels in (1, 3) for key in (0, 7, 0x0707, 0x1200)},
     "rgb": keyed(8, 3, 77),
     "gif": saved(Image.open(io.BytesIO(indexed([0]))), "GIF", transparency=0, optimize=False),
     "gray gif": saved(Image.fromarray(noise(8, 8) % 4), "GIF", transparency=2),
@@ -66,7 +69,19 @@ def test_every_way_in_gives_the_stock_processors_bits(tmp_path, name, converts):
 
 def test_the_command_whitens_the_key_and_does_not_warn(tmp_path):
     (tmp_path / "a.gif").write_bytes(FILES["gif"])
-    command = [sys.executable, "-m", "tilefeed", "preprocess", "a.gif", "--model", "clip", "--device", "cpu", "-o", "a.npy"]
+    command = [
+        sys.executable,
+        "-m",
+        "tilefeed",
+        "preprocess",
+        "a.gif",
+        "--model",
+        "clip",
+        "--device",
+        "cpu",
+        "-o",
+        "a.npy",
+    ]
     assert subprocess.run(command, cwd=tmp_path, check=True, capture_output=True).stderr == b""
     expected = transformers.CLIPImageProcessorPil()(str(tmp_path / "a.gif"), return_tensors="np")["pixel_values"]
     assert_same_bits(np.load(tmp_path / "a.npy"), expected)
@@ -76,17 +91,22 @@ def test_the_command_whitens_the_key_and_does_not_warn(tmp_path):
 def test_each_class_whitens_the_key_or_not_by_its_own_default(tmp_path, family):
     path, plain = tmp_path / "keyed.png", tmp_path / "plain.png"
     for each, options in [(path, {"transparency": 0}), (plain, {})]:
-        Image.fromarray(noise(60, 60) % 2 * 99).save(each, **options)
+        Image.fromarray(noise(60, 60) % 3 * 99).save(each, **options)
     random = Random(family)
     for _ in range(20):
         settings = random_settings(family, random)
-        del settings["do_convert_rgb"]
+        settings.pop("do_convert_rgb", None)
         try:
             stock = reference_class(family)(**settings)
-            first, second = (pickle.dumps(dict(stock(str(each), return_tensors="np"))) for each in (path, plain))
+            outputs = [stock(stock.fetch_images([str(each)]), return_tensors="np") for each in (path, plain)]
             recipe = tilefeed.Recipe(stock)
         except (ValueError, RuntimeError, TypeError):  # The settings do not go together.
             continue
-        assert recipe._handle.whitens_key() == (first != second)
+        try:
+            assert_same(*outputs)
+        except AssertionError:
+            assert recipe._handle.whitens_key()
+        else:
+            assert not recipe._handle.whitens_key()
         return
     pytest.fail("no settings were usable")
