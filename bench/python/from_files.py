@@ -45,9 +45,10 @@ def write_text_pdf(path: Path, pages: int) -> Path:
     lines = "".join(f"({' '.join(random.choices(words, k=15))}) ' " for _ in range(55))
     content = f"BT /F 10 Tf 13 TL 60 790 Td {lines}ET"
     kids = " ".join(f"{5 + page} 0 R" for page in range(pages))
+    inherited = "/MediaBox [0 0 595 842] /Resources << /Font << /F 3 0 R >> >>"
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
-        f"<< /Type /Pages /Count {pages} /Kids [{kids}] /MediaBox [0 0 595 842] /Resources << /Font << /F 3 0 R >> >> >>",
+        f"<< /Type /Pages /Count {pages} /Kids [{kids}] {inherited} >>",
         "<< /Type /Font /Subtype /Type1 /BaseFont /Times-Roman >>",
         f"<< /Length {len(content)} >>\nstream\n{content}\nendstream",
         *["<< /Type /Page /Parent 2 0 R /Contents 4 0 R >>"] * pages,

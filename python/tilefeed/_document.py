@@ -125,7 +125,7 @@ class Document:
         """In the file."""
         if not -len(self) <= operator.index(page) < len(self):
             raise IndexError(f"{self._name or IN_MEMORY}: page index {page} is not in 0 to {len(self) - 1}")
-        return self._pages[page]
+        return self._pages[operator.index(page)]
 
     def _decode(self, index: int, whiten_key: bool = False) -> tuple[NDArray[np.uint8], list[str]]:
         """The pixels of a page of the file, and what to warn of."""

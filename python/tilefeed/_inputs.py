@@ -61,8 +61,8 @@ def _checked(size: Sequence[int]) -> Size:
 
 def _not_an_image(item: object) -> TypeError:
     return TypeError(
-        f"it is a {type(item).__name__}; it must be a path, a file's bytes, a binary file object, a Document, a PIL image, "
-        "a NumPy array or a DLPack tensor"
+        f"it is a {type(item).__name__}; it must be a path, a file's bytes, a binary file object, a Document, "
+        "a PIL image, a NumPy array or a DLPack tensor"
     )
 
 
@@ -75,7 +75,8 @@ def _pages_of(item: object, notes: list[str]) -> Document:
     document = Document(item)
     if len(document) > 1:
         notes.append(
-            f"{document._name or IN_MEMORY}: only the first of {len(document)} pages is read; tilefeed.Document(...) gives them all"
+            f"{document._name or IN_MEMORY}: only the first of {len(document)} pages is read; "
+            "tilefeed.Document(...) gives them all"
         )
     return document[:1]
 

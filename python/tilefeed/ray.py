@@ -35,8 +35,7 @@ def _column(name: str, values: Any, pages: int) -> NDArray[Any]:
         raise ValueError(f"the tower's {name!r} has {len(values)} rows, but the batch has {pages} pages")
     if isinstance(values, np.ndarray):
         return values.astype(object) if values.dtype.kind in "SU" else values  # Arrow ends such a text at a null.
-    kinds = set(map(type, values))
-    if len(kinds) == 1 and issubclass(*kinds, int | float | np.number | np.bool_):
+    if len(set(map(type, values))) == 1 and isinstance(values[0], int | float | np.number | np.bool_):
         return np.array(values)
     # NumPy would make one shape and one type of the others, and cut texts short.
     return np.fromiter((_cell(name, value) for value in values), object, pages)

@@ -33,7 +33,7 @@ TEST(PlanCommand, PrintsALineForEachInput) {
       run_tool({"plan", "1240x1754", "512x512"}).out,
       "1240x1754: 1240x1754 -> 1536x2048, 4 rows x 3 cols, 13 tiles of 512x512, 832 image tokens, 40894464 bytes\n"
       "512x512: 512x512 -> 2048x2048, 4 rows x 4 cols, 17 tiles of 512x512, 1088 image tokens, 53477376 bytes\n"
-"total: 2 pages, 1920 image tokens, 94371840 bytes\n");
+      "total: 2 pages, 1920 image tokens, 94371840 bytes\n");
   EXPECT_EQ(run_tool({"plan", "640x480", "--json", "--no-split", "--dtype", "f16"}).out,
             R"({"input":"640x480","width":640,"height":480,"resized_width":512,"resized_height":512,"tile_width":512,)"
             R"("tile_height":512,"rows":0,"cols":0,"tiles":1,"tokens":64,"bytes":1572864,"shape":[1,3,512,512]})"

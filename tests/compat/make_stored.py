@@ -86,7 +86,7 @@ def write_pickles() -> None:
     stretch = {"image_processor_type": "ViTImageProcessor", "size": {"height": 32, "width": 48}, "patch_size": 16}
     recipe = tilefeed.Recipe(stretch, match="pillow12")
     by_path = tilefeed.Document(FILES / "exif-6.png", turn_upright=False)
-    by_path._file = Path("exif-6.png")  # The pickle would otherwise hold an absolute path.
+    vars(by_path)["_file"] = Path("exif-6.png")  # The release's pickle would otherwise hold an absolute path.
     tiles = {"size": {"longest_edge": 64}, "max_image_size": {"longest_edge": 32}}
     objects = {
         "recipe": recipe,
