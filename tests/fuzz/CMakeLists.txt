@@ -2,6 +2,7 @@
 # again, and the linker takes those objects before the libraries' own.
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz.cpp)
 target_include_directories(fuzz_targets PRIVATE ..)
+target_compile_definitions(fuzz_targets PRIVATE TILEFEED_IO_TESTS="${PROJECT_SOURCE_DIR}/tests/io")
 target_link_libraries(fuzz_targets PRIVATE tilefeed_commands)
 
 find_program(TILEFEED_CLANG clang++)
