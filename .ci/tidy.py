@@ -1,11 +1,13 @@
 """usage: tidy.py BUILD_DIR FILE...
 
 Runs clang-tidy on the files. Most of its time goes on headers, so the files of a directory that share their flags are
-checked as one unit. Private names may collide there, so a unit that fails is halved until single files decide.
+checked as one unit, unless their private names would collide. That is only guessed, so a unit that fails is halved
+until single files decide.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -13,14 +15,25 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
+def names_in(file: Path) -> set[str]:
+    """Roughly, what it declares outside any function or class."""
+    declared = r"^(?:struct|class|enum class|using) (\w+)|^\w[^=({;\n]*?[ *&](\w+) ?[=({]"
+    return {first or second for first, second in re.findall(declared, file.read_text(), re.MULTILINE)} - {"namespace"}
+
+
 def units(build: Path, files: list[Path]) -> list[list[Path]]:
     """Groups the files, with the largest group first."""
     commands = json.loads((build / "compile_commands.json").read_text())
     flags = {Path(entry["file"]).resolve(): entry["command"].partition(" -o ")[0] for entry in commands}
-    groups: defaultdict[tuple[Path, str], list[Path]] = defaultdict(list)
+    groups: defaultdict[tuple[Path, str], list[tuple[list[Path], set[str]]]] = defaultdict(list)
     for file in files:
-        groups[file.parent, flags.get(file, file.name)].append(file)
-    return sorted(groups.values(), key=len, reverse=True)
+        own, alike = names_in(file), groups[file.parent, flags.get(file, file.name)]
+        if not any(own.isdisjoint(names) for _, names in alike):
+            alike.append(([], set()))
+        unit, names = next(each for each in alike if own.isdisjoint(each[1]))
+        unit.append(file)
+        names |= own
+    return sorted((unit for alike in groups.values() for unit, _ in alike), key=len, reverse=True)
 
 
 def passes(build: Path, unit: list[Path]) -> bool:

@@ -13,7 +13,7 @@ constexpr int kNoGpu = 77;  // What test harnesses take for "skipped".
 void print_help() {
   std::puts(
       "Times tilefeed on GPU 0 beside a device copy of the same bytes, after checking each output against the CPU.\n"
-      "Rows are named MODEL/PAGES/DTYPE/LAYOUT/batch:N/, class/NAME/... and call/...\n"
+      "Rows are named MODEL/PAGES/DTYPE/LAYOUT/batch:N/, class/NAME/..., clip/... and call/...\n"
       "Exits with 1 if a row fails, and with 77 if there is no GPU.\n\n"
       "  --untimed  run and check each row once, as for a profiler or a sanitizer\n");
   benchmark::PrintDefaultHelp();
@@ -33,6 +33,7 @@ int main(int argc, char** argv) try {
 
   Device device(/*wants_timing=*/timed_argc == argc);
   add_workload_rows(device);
+  add_clip_rows(device);
   add_call_rows(device);
   const bool passed = run_rows(device);
   benchmark::ClearRegisteredBenchmarks();  // They own device memory, which must go before the CUDA runtime does.

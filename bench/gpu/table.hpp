@@ -24,6 +24,8 @@ void add_row(const std::string& name, const std::function<Figures()>& measure);
 
 /// Device time beside a copy, for every workload, dtype, layout and batch size.
 void add_workload_rows(Device& device);
+/// The same for a frame of a clip.
+void add_clip_rows(Device& device);
 /// What a call costs besides its kernels: host time, uploads, scratch and launches.
 void add_call_rows(Device& device);
 

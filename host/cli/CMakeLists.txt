@@ -4,8 +4,8 @@ find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # All but the flags, so that tests can hand a command a back end of their own.
-add_library(tilefeed_commands STATIC backend.cpp compare.cpp compare_against.cpp model.cpp models.cpp page.cpp plan.cpp preprocess.cpp
-  preview.cpp records.cpp sheet.cpp stored_tensor.cpp terminal.cpp)
+add_library(tilefeed_commands STATIC backend.cpp clip_file.cpp compare.cpp compare_against.cpp model.cpp models.cpp page.cpp plan.cpp preprocess.cpp
+  preview.cpp records.cpp sheet.cpp stored_tensor.cpp terminal.cpp video.cpp)
 target_link_libraries(tilefeed_commands PUBLIC tilefeed_io tilefeed_internal PRIVATE nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
 
 add_executable(tilefeed_cli main.cpp)

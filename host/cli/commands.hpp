@@ -12,6 +12,11 @@
 
 namespace tilefeed::cli {
 
+struct VideoFlags {
+  bool is_on = false;  ///< Each input is a clip.
+  double fps = 0;      ///< 0 means an animation's own rate, and none for a folder.
+};
+
 struct PreprocessCommand {
   std::vector<std::string> files;
   ModelOptions model;
@@ -24,8 +29,10 @@ struct PreprocessCommand {
   bool skip_existing = false;
   std::size_t max_page_bytes = BatchOptions().max_page_bytes;
   std::size_t max_output_bytes = std::size_t{1} << 40;
+  VideoFlags video;
 
   void run(std::ostream& out) const;
+  void run_video(std::ostream& out) const;
 };
 
 struct PlanCommand {
@@ -34,8 +41,10 @@ struct PlanCommand {
   InputOptions input;
   bool json = false;
   bool keep_going = false;
+  VideoFlags video;
 
   void run(std::ostream& out) const;
+  void run_video(std::ostream& out) const;
 };
 
 /// Reports on every file, and then fails if any bit differed.
@@ -67,6 +76,7 @@ struct PreviewCommand {
 struct ModelsCommand {
   ModelOptions model{.name = ""};
   bool classes = false;
+  bool video = false;
 
   void run(std::ostream& out) const;
 };

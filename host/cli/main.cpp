@@ -102,6 +102,19 @@ void add_input_options(CLI::App& app, InputOptions& input) {
       ->capture_default_str();
 }
 
+/// Call it last, since it excludes the flags that are only for pages.
+void add_video_options(CLI::App& app, VideoFlags& video) {
+  CLI::Option* flag =
+      app.add_flag("--video", video.is_on, "Each input is a clip: a folder of frames, or an animated GIF, WebP or PNG");
+  app.add_option("--fps", video.fps, "The clips' rate (default: an animation's own)")
+      ->check(CLI::PositiveNumber.description(""))
+      ->needs(flag);
+  for (const char* name :
+       {"--format", "--keep-going", "--pages", "--samples", "--skip-existing", "--match", "--size"}) {
+    if (CLI::Option* other = app.get_option_no_throw(name)) flag->excludes(other);
+  }
+}
+
 void add_size_limit(CLI::App& app, const std::string& flag, std::size_t& bytes, const std::string& help) {
   app.add_option(flag, bytes, help)
       ->check(CLI::Range(0.0, 0x1p62).description(""))
@@ -172,6 +185,7 @@ void add_command(CLI::App& parent, const std::string& name, const std::string& h
   CLI::App& app = *parent.add_subcommand(name, help);
   add_options(app, *command);
   add_model_options(app, command->model);
+  if constexpr (requires { command->video.fps; }) add_video_options(app, command->video);
   app.callback([command] { command->run(std::cout); });
 }
 
@@ -181,6 +195,7 @@ void add_models_command(CLI::App& parent) {
   CLI::Option* model = app.add_option("MODEL", command->model.name, "A preset, a model's folder or its config file");
   add_set_option(app, command->model)->needs(model);
   app.add_flag("--classes", command->classes, "List the image processor classes that are supported")->excludes(model);
+  app.add_flag("--video", command->video, "Do any of that for video processors");
   app.callback([command] { command->run(std::cout); });
 }
 

@@ -10,20 +10,6 @@ namespace {
 
 using nlohmann::json;
 
-/// A value that is not JSON is a string.
-std::string overrides_of(const ModelOptions& options) {
-  json overrides = json::object();
-  if (options.no_split) overrides["do_image_splitting"] = false;
-  if (options.patch) overrides["patch_size"] = *options.patch;
-  for (const std::string& setting : options.overrides) {
-    const std::size_t equals = setting.find('=');
-    if (equals == 0 || equals == std::string::npos) detail::refuse("--set {}: it must be KEY=VALUE", setting);
-    const std::string value = setting.substr(equals + 1);
-    overrides[setting.substr(0, equals)] = json::accept(value) ? json::parse(value) : json(value);
-  }
-  return overrides.dump(-1, ' ', false, json::error_handler_t::replace);
-}
-
 Recipe square(const ModelOptions& options) {
   if (!options.overrides.empty()) detail::refuse("--set is not for --model square, which takes --size and --patch");
   const SquareSettings defaults;
@@ -38,6 +24,19 @@ Recipe recipe_for(const ModelOptions& options) {
 }
 
 }  // namespace
+
+std::string overrides_of(const ModelOptions& options) {
+  json overrides = json::object();
+  if (options.no_split) overrides["do_image_splitting"] = false;
+  if (options.patch) overrides["patch_size"] = *options.patch;
+  for (const std::string& setting : options.overrides) {
+    const std::size_t equals = setting.find('=');
+    if (equals == 0 || equals == std::string::npos) detail::refuse("--set {}: it must be KEY=VALUE", setting);
+    const std::string value = setting.substr(equals + 1);
+    overrides[setting.substr(0, equals)] = json::accept(value) ? json::parse(value) : json(value);
+  }
+  return overrides.dump(-1, ' ', false, json::error_handler_t::replace);
+}
 
 Model::Model(const ModelOptions& options) : recipe_(recipe_for(options)), output_(options.output) {}
 

@@ -20,6 +20,9 @@ struct ModelOptions {
   PlanOptions output;
 };
 
+/// The settings that the flags override, as a JSON object. A value that is not JSON is a string.
+std::string overrides_of(const ModelOptions& options);
+
 /// Makes the plans that those flags ask for.
 class Model {
  public:

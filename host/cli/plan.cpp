@@ -139,6 +139,7 @@ class Answer {
 }  // namespace
 
 void PlanCommand::run(std::ostream& out) const {
+  if (video.is_on) return run_video(out);
   Answer answer(*this);
   std::vector<std::string> files;  // Those in a row are opened together, on several threads.
   for (const std::string& argument : inputs) {

@@ -248,6 +248,7 @@ std::string Run::write_file() {
 }  // namespace
 
 void PreprocessCommand::run(std::ostream& out) const {
+  if (video.is_on) return run_video(out);
   std::error_code reported_by_the_writer;
   const bool to_folder = output.ends_with('/') || fs::is_directory(output, reported_by_the_writer);
   if (to_folder && !model.output.images_per_sample.empty()) detail::refuse("--samples needs a single output file");

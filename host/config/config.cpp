@@ -180,20 +180,21 @@ struct Config::Layers {
   }
 };
 
-Config::Config(const ModelFiles& files, std::string_view overrides) : layers_(std::make_unique<Layers>()) {
+Config::Config(const ModelFiles& files, std::string_view overrides, const std::string& nested_key)
+    : layers_(std::make_unique<Layers>()) {
   Layers& all = *layers_;
   all.overrides = parse_layer("the overrides", overrides);
   all.image = parse_layer(files.image.name, files.image.text, "transforms");
   all.processor = parse_layer(files.processor.name, files.processor.text);
   all.model = parse_layer(files.model.name, files.model.text);
   all.tokenizer = parse_layer(files.tokenizer.name, files.tokenizer.text);
-  if (all.image.values.contains("image_processor") && all.processor.values.empty()) all.processor = all.image;
-  if (const json nested = all.processor.values.value("image_processor", json()); nested.is_object()) {
+  if (all.image.values.contains(nested_key) && all.processor.values.empty()) all.processor = all.image;
+  if (const json nested = all.processor.values.value(nested_key, json()); nested.is_object()) {
     all.image = {all.processor.name, nested};
   } else if (!nested.is_null()) {
-    reject("processor.image_processor", "it must be an object");
+    reject("processor." + nested_key, "it must be an object");
   } else if (all.image.name.empty()) {
-    refuse("{}: it has no image_processor, and there is no preprocessor_config.json", all.processor.name);
+    refuse("{}: it has no {}, and there is no preprocessor_config.json", all.processor.name, nested_key);
   }
   all.defaults.name = all.image.name;
 }
@@ -239,6 +240,8 @@ bool Config::flag(std::string_view key) const {
   if (!value.is_null() && value != 0 && value != 1) reject(key, "it must be true or false");
   return value == 1;
 }
+
+bool Config::is_number(std::string_view key) const { return layers_->find(key).value.is_number(); }
 
 bool Config::flag_or(std::string_view key, bool usual) const {
   const bool value = is_set(key) ? flag(key) : usual;

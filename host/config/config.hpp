@@ -49,7 +49,8 @@ enum class BareSize { square, shortest_edge };
 class Config {
  public:
   /// @throws std::invalid_argument if a file is not a JSON object. `image` may be a list, its `transforms`.
-  Config(const ModelFiles& files, std::string_view overrides);
+  /// `nested_key` is where processor_config.json keeps the settings.
+  Config(const ModelFiles& files, std::string_view overrides, const std::string& nested_key = "image_processor");
   ~Config();
   Config(const Config&) = delete;
   Config& operator=(const Config&) = delete;
@@ -70,6 +71,7 @@ class Config {
   [[nodiscard]] std::vector<std::string> keys(std::string_view key) const;
   /// A `do_*` switch. Null or absent is off.
   [[nodiscard]] bool flag(std::string_view key) const;
+  [[nodiscard]] bool is_number(std::string_view key) const;
   /// A switch that is `usual` if it is null or absent. `effective` has it only if it is not, or if it is overridden.
   [[nodiscard]] bool flag_or(std::string_view key, bool usual) const;
   [[nodiscard]] int integer(std::string_view key, int least = 1, int most = kMaxSide) const;

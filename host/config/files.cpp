@@ -14,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxFileMiB = 16;
+constexpr const char* kVideoConfig = "video_preprocessor_config.json";
 
 /// Reads in pieces, since a pipe has no size.
 JsonFile read_json_file(const fs::path& path) {
@@ -36,8 +37,9 @@ JsonFile read_if_present(const fs::path& path) {
   return fs::exists(fs::symlink_status(path)) ? read_json_file(path) : JsonFile{};
 }
 
-ModelFiles read_folder(const fs::path& folder) {
-  ModelFiles files{.image = read_if_present(folder / "preprocessor_config.json"),
+ModelFiles read_folder(const fs::path& folder, Medium medium) {
+  const JsonFile own = medium == Medium::video ? read_if_present(folder / kVideoConfig) : JsonFile{};
+  ModelFiles files{.image = own.name.empty() ? read_if_present(folder / "preprocessor_config.json") : own,
                    .processor = read_if_present(folder / "processor_config.json"),
                    .model = read_if_present(folder / "config.json"),
                    .tokenizer = read_if_present(folder / "tokenizer_config.json")};
@@ -76,10 +78,10 @@ std::optional<fs::path> hub_cache() {
 
 }  // namespace
 
-ModelFiles read_model_files(const fs::path& path) {
+ModelFiles read_model_files(const fs::path& path, Medium medium) {
   if (!fs::is_directory(path)) return {.image = read_json_file(path)};
   const bool has_config = fs::exists(path / "preprocessor_config.json") || fs::exists(path / "processor_config.json");
-  return read_folder(!has_config && fs::is_directory(path / "snapshots") ? snapshot_of(path) : path);
+  return read_folder(!has_config && fs::is_directory(path / "snapshots") ? snapshot_of(path) : path, medium);
 }
 
 std::optional<fs::path> find_in_hub_cache(std::string_view id) {

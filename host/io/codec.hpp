@@ -36,8 +36,9 @@ struct PageRequest {
 
 struct ReadOptions : DecodeOptions, PageRequest {
   const PdfOptions* pdf = nullptr;
-  std::uint64_t file_id = 0;         ///< No other file that this process opens has the same.
-  std::span<const Header> upcoming;  ///< Those of the `following` pages that are within the limits.
+  std::uint64_t file_id = 0;                    ///< No other file that this process opens has the same.
+  std::vector<std::uint8_t>* alphas = nullptr;  ///< If it is set, it gets the alpha of each pixel.
+  std::span<const Header> upcoming;             ///< Those of the `following` pages that are within the limits.
 };
 
 /// Both functions throw DecodeError with the cause but no path.

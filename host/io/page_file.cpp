@@ -59,6 +59,13 @@ auto PageFile::named(int page, const Work& work) const {
                                 headers_.size() > 1 ? fmt::format("page {}: ", page + 1) : "", cause));
 }
 
+template <class Work>
+auto PageFile::with_source(const Work& work) const {
+  const Descriptor file = absolute_path_.empty() ? Descriptor() : open_file(absolute_path_);
+  Source source = !absolute_path_.empty() ? Source(file) : codec_ == &kPdf ? Source(anonymous_) : Source(content_);
+  return work(source);
+}
+
 PageFile::PageFile(std::string path, FileOptions options)
     : name_(std::move(path)), options_(std::move(options)), id_(new_file_id()) {
   options_.check();
@@ -146,9 +153,24 @@ DecodedImage PageFile::read_stored(int page, PageRequest request) const {
     options.upcoming = {wanted.begin(),
                         std::ranges::find_if(wanted, [&](const Header& each) { return fault_of(each).has_value(); })};
   }
-  const Descriptor file = absolute_path_.empty() ? Descriptor() : open_file(absolute_path_);
-  Source source = !absolute_path_.empty() ? Source(file) : codec_ == &kPdf ? Source(anonymous_) : Source(content_);
-  return codec_->read_pixels(source, headers_[page], options);
+  return with_source([&](Source& source) { return codec_->read_pixels(source, headers_[page], options); });
+}
+
+const Animator& PageFile::animator() const {
+  if (codec_ == &kGif) return kGifAnimator;
+  if (codec_ == &kPng) return kPngAnimator;
+  if (codec_ == &kWebp) return kWebpAnimator;
+  throw DecodeError("a clip is a folder of frames, or an animated GIF, WebP or PNG");
+}
+
+std::pair<Size, Timing> PageFile::time_frames() const {
+  const Size size = checked_header(0).size;
+  return {size, named(0, [&] { return with_source(animator().time); })};
+}
+
+void PageFile::play(const TakeFrame& take) const {
+  const Size size = checked_header(0).size;
+  named(0, [&] { with_source([&](Source& source) { animator().play(source, size, take); }); });
 }
 
 DecodedImage PageFile::decode(int page, PageRequest request) const {

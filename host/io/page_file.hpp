@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "io/codec.hpp"
+#include "io/animation.hpp"
 
 namespace tilefeed::io {
 
@@ -39,7 +39,15 @@ class PageFile {
   /// Without `following`, a thread that goes through the pages in order is expected to go on.
   [[nodiscard]] DecodedImage decode(int page, PageRequest request = {}) const;
 
+  /// For the file as a clip. Its frames have the size of its first page as stored, since no tag turns them.
+  /// Both throw DecodeError unless it is a GIF, a WebP or a PNG.
+  [[nodiscard]] std::pair<Size, Timing> time_frames() const;
+  void play(const TakeFrame& take) const;
+
  private:
+  template <class Work>
+  auto with_source(const Work& work) const;
+  [[nodiscard]] const Animator& animator() const;
   void open_path();
   void open_content();
   [[nodiscard]] ReadOptions read_options(PageRequest request) const;

@@ -24,6 +24,14 @@ Sides within_aspect_ratio(Sides sides, int most) {
   return sides;
 }
 
+Sides at_least_a_block(Sides sides, double block) {
+  if (sides.shorter() < block) {
+    const double scale = block / sides.shorter();
+    sides = {std::trunc(sides.width * scale), std::trunc(sides.height * scale)};
+  }
+  return within_aspect_ratio(sides);
+}
+
 Size AreaStep::fit(Sides sides) const {
   const auto in_blocks = [&](auto blocks_for) {
     return Sides{blocks_for(sides.width) * block, blocks_for(sides.height) * block};

@@ -31,6 +31,9 @@ inline Sides sides_of(Size size) { return {static_cast<double>(size.width), stat
 /// @throws std::invalid_argument if the long side is more than `most` times the short one.
 Sides within_aspect_ratio(Sides sides, int most = kMaxAspectRatio);
 
+/// Enlarges the sides until they are one block across, and then checks their ratio.
+Sides at_least_a_block(Sides sides, double block);
+
 struct AreaStep {
   int block = 0;  ///< Each side becomes a multiple of this.
   AreaBounds area;

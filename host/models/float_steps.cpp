@@ -9,10 +9,14 @@ Normalization read_folded(const Config& config) {
   return as_torchvision(read_normalization(config), config.flag("do_normalize"));
 }
 
+std::string class_name(const Config& config) {
+  return config.text(config.is_set("image_processor_type") ? "image_processor_type" : "video_processor_type");
+}
+
 }  // namespace
 
 Acceptance::Acceptance(const Config& config)
-    : class_name_(config.text("image_processor_type")), is_given_(config.flag("accept_difference")) {}
+    : class_name_(class_name(config)), is_given_(config.flag("accept_difference")) {}
 
 void Acceptance::require(std::string_view reason) const {
   if (is_given_) return;
@@ -30,7 +34,7 @@ TorchStep::TorchStep(const Config& config, std::optional<TorchResize> how, std::
     refuse(
         "{} gives other bits when torch has one thread than when it has several; set torch_threads to the count whose "
         "bits you want, such as 1 or 2",
-        config.text("image_processor_type"));
+        class_name(config));
   }
   how_->has_one_thread = threads == 1;
 }

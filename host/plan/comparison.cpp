@@ -87,7 +87,12 @@ Difference describe_difference(const PlanData& plan, std::int64_t index, std::ui
     return static_cast<std::int64_t>(workload.buffers[work.buffer].offset_bytes + work.offset_bytes) / element;
   };
   const Work& work = *std::ranges::find_if(workload.work, [&](const Work& each) {
-    return index >= start_of(each) && index < start_of(each) + static_cast<std::int64_t>(each.bytes) / element;
+    if (index < start_of(each) || index >= start_of(each) + static_cast<std::int64_t>(each.bytes) / element)
+      return false;
+    Difference unused;  // The ranges of a clip's frames interleave, so only a placement can tell.
+    return std::ranges::any_of(each.program->placements, [&](const Placement& placement) {
+      return is_position(placement.content) || locate(placement, workload.channels, index - start_of(each), unused);
+    });
   });
   const TensorPart& image = plan.tensors[work.buffer].parts[work.source];
   const std::int64_t within = index - start_of(work);
@@ -102,6 +107,7 @@ Difference describe_difference(const PlanData& plan, std::int64_t index, std::ui
         std::int64_t{image.tile.width} * image.tile.height * workload.channels * placement.destination.copies;
     const std::int64_t padding_before = lowest_offset(placements.front().destination, workload.channels);
     found.tile = image.tile_offset + within / tile - padding_before / tile;
+    if (placement.content == Content::canvas) found.tile = std::min(found.tile, image.tile_offset + image.tiles - 1);
     const Size shown = tile_shown(plan, work, placement.destination);
     if (plan.recipe.data().tensors.front().batching.mixed) {
       found.tile = image.tile_offset + index_among_mixed(plan, work, placement, found.x, found.y);

@@ -10,7 +10,7 @@
 
 namespace tilefeed::detail {
 
-/// One program, run on one source image, into one range of one buffer. No two ranges overlap.
+/// One program, run on one source image, into one range of one buffer. Ranges may interleave, as frames in a patch do.
 struct Work {
   int source = 0;
   std::shared_ptr<const ImageProgram> program;  ///< Images of equal size share one.

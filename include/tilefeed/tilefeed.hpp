@@ -12,3 +12,4 @@
 #include "tilefeed/recipe.hpp"
 #include "tilefeed/resize.hpp"
 #include "tilefeed/version.hpp"
+#include "tilefeed/video.hpp"

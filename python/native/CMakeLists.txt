@@ -5,7 +5,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN tilefeed
-  bind_batches.cpp bind_files.cpp bind_ones.cpp bind_plans.cpp bind_specs.cpp bind_tensors.cpp module.cpp)
+  bind_batches.cpp bind_files.cpp bind_ones.cpp bind_plans.cpp bind_specs.cpp bind_tensors.cpp bind_video.cpp module.cpp)
 target_link_libraries(_native PRIVATE tilefeed_io tilefeed_internal)
 if(TILEFEED_CUDA)
   target_sources(_native PRIVATE bind_gpu.cpp)

@@ -94,6 +94,17 @@ Pixels select_image(const Array& array, std::size_t index, bool channels_first, 
            .is_float = tensor.dtype() == nb::dtype<float>()}};
 }
 
+std::vector<Pixels> select_images(const Array& array, const std::vector<std::size_t>& chosen, bool channels_first,
+                                  Alpha alpha) {
+  std::vector<Pixels> images;
+  for (const std::size_t index : chosen) {
+    if (index >= array.tensor.shape(0))
+      throw std::out_of_range(fmt::format("there is no frame {} among {}", index, array.tensor.shape(0)));
+    images.push_back(select_image(array, index, channels_first, alpha));
+  }
+  return images;
+}
+
 Array import_array(nb::handle source) {
   Array array;
   if (!nb::try_cast(source, array.tensor, /*convert=*/false)) refuse("its DLPack capsule cannot be read");
@@ -146,7 +157,11 @@ void bind_tensors(nb::module_& module) {
       .def("size",
            [](const Pixels& pixels) { return nb::make_tuple(pixels.image.size.width, pixels.image.size.height); })
       .def("is_on_gpu", [](const Pixels& pixels) { return pixels.image.memory == Memory::device; });
-  nb::class_<Array>(module, "Array").def("shape", &Array::shape).def("dtype", &Array::dtype).def("image", select_image);
+  nb::class_<Array>(module, "Array")
+      .def("shape", &Array::shape)
+      .def("dtype", &Array::dtype)
+      .def("image", select_image)
+      .def("images", select_images);
   module.def("import_array", import_array);
   module.def("import_output", import_output);
   module.def("arrow_bytes", arrow_bytes);

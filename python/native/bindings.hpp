@@ -15,5 +15,6 @@ void bind_ones(nb::module_& module);
 void bind_plans(nb::module_& module);
 void bind_specs(nb::module_& module);
 void bind_tensors(nb::module_& module);
+void bind_video(nb::module_& module);
 
 }  // namespace tilefeed::python

@@ -50,6 +50,7 @@ NB_MODULE(_native, module) {
   module.def("cuda_unavailable_reason", tilefeed::cuda_unavailable_reason, ReleaseGil());
   bind_plans(module);
   bind_specs(module);
+  bind_video(module);
   bind_files(module);
   bind_batches(module);
   bind_ones(module);

@@ -1,13 +1,14 @@
 """NumPy arrays and DLPack tensors as images."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from . import _native, _torch
 from ._errors import Lacking
-from ._options import Channels
+from ._options import Channels, Size
 
 _CUDA_DEVICE_TYPES = (2, 13)  # kDLCUDA and kDLCUDAManaged.
 _LEGACY_DEFAULT_STREAM = 1  # DLPack forbids 0 for it.
@@ -77,15 +78,26 @@ def _has_channels_first(shape: tuple[int, ...], channels: Channels | None) -> bo
     return fits == ["first"]
 
 
+def size_of(shape: tuple[int, ...], channels: Channels | None) -> Size:
+    """Of each image in an array with channels."""
+    height, width = shape[-2:] if _has_channels_first(shape, channels) else shape[-3:-1]
+    return Size(width, height)
+
+
 def refuse_alpha(shape: tuple[int, ...], channels: Channels | None) -> None:
     if len(shape) > 2 and shape[-3 if _has_channels_first(shape, channels) else -1] == 4:
         raise Lacking("an image has four channels that are not bytes; blend or drop its alpha first")
 
 
 def read(
-    array: Any, channels: Channels | None, alpha: _native.Alpha, stream: int, floats: bool = False
+    array: Any,
+    channels: Channels | None,
+    alpha: _native.Alpha,
+    stream: int,
+    floats: bool = False,
+    chosen: Sequence[int] | None = None,
 ) -> list[_native.Pixels]:
-    """One image, or all those of a batch. With `floats`, float32 is taken as well as bytes."""
+    """One image, or the `chosen` ones of a batch, by default all. With `floats`, float32 is taken too."""
     if isinstance(array, np.ndarray) and array.dtype != np.uint8:
         _check_dtype(str(array.dtype), floats)  # DLPack cannot carry every dtype of NumPy's.
     tensor = _native.import_array(exportable(array, stream))
@@ -96,4 +108,4 @@ def read(
         refuse_alpha(shape, channels)
     if len(shape) < 4:
         return [tensor.image(0, channels_first, alpha)]
-    return [tensor.image(index, channels_first, alpha) for index in range(shape[0])]
+    return tensor.images(range(shape[0]) if chosen is None else chosen, channels_first, alpha)

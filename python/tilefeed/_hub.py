@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 _FILES = ("preprocessor_config.json", "processor_config.json", "config.json", "tokenizer_config.json")
+VIDEO_FILES = ("video_preprocessor_config.json", *_FILES)
 
 
 def is_id(name: str) -> bool:
@@ -17,13 +18,13 @@ def is_id(name: str) -> bool:
     return looks_like_one and not Path(name).exists() and importlib.util.find_spec("huggingface_hub") is not None
 
 
-def download(model_id: str, **options: Any) -> str:
+def download(model_id: str, files: tuple[str, ...] = _FILES, /, **options: Any) -> str:
     """Returns their folder in the hub's cache. No weights are fetched. `options` are those of `hf_hub_download`."""
     from huggingface_hub import errors, hf_hub_download
 
     paths = []
     try:
-        for name in _FILES:
+        for name in files:
             with suppress(errors.EntryNotFoundError):  # A model need not have them all.
                 paths.append(hf_hub_download(model_id, name, **options))
     except (OSError, ValueError) as error:

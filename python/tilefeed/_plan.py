@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _torch
-from ._inputs import Inputs, Sizes
-from ._options import Channels, Layout, Size, dtype_name, one_of, parse_device
+from ._options import Size, one_of, parse_device
 from ._pickles import versioned
-from ._recipe import Model, Recipe, as_recipe
+from ._recipe import Recipe
 
 if TYPE_CHECKING:
     from ._prepared import PreparedPlan
@@ -90,13 +89,15 @@ class Plan:
         images_per_sample: Sequence[int],
     ) -> None:
         self._arguments = recipe, sizes, dtype, layout, padded, images_per_sample
-        self._recipe = recipe
-        self._dtype = dtype
-        self._kept_sides: dict[str, _Side] | None = None
         native_layout = _native.Layout[one_of("layout", layout, _native.Layout.__members__)]
-        self._handle = _native.make_plan(
+        handle = _native.make_plan(
             recipe._handle, sizes, _native.DType[dtype], native_layout, bool(padded), images_per_sample
         )
+        self._adopt(recipe, dtype, handle)
+
+    def _adopt(self, recipe: Recipe, dtype: str, handle: _native.Plan) -> None:
+        self._recipe, self._dtype, self._handle = recipe, dtype, handle
+        self._kept_sides: dict[str, _Side] | None = None
         tensors = self._handle.tensors()
         self._shapes = {name: tuple(shape) for name, shape, _ in tensors}
         self._shape, self._nbytes = tuple(tensors[0][1]), tensors[0][2]
@@ -176,21 +177,3 @@ def cached_plan(
     """Planning a page takes the host about as long as the GPU takes to run it, so small plans are kept."""
     is_small = len(sizes) <= _MOST_CACHED_IMAGES and len(samples) <= _MOST_CACHED_IMAGES
     return (_recent_plan if is_small else Plan)(recipe, sizes, dtype, layout, padded, samples)
-
-
-def plan(
-    images: Sizes,
-    model: Model = "smolvlm",
-    *,
-    dtype: object = "float32",
-    layout: Layout = "native",
-    padded: bool = False,
-    channels: Channels | None = None,
-) -> Plan:
-    """Plans what `preprocess` would do with the same arguments. It reads no pixel, and of a file only the header.
-
-    In place of an image, `images` may have its size, as `(width, height)`.
-    """
-    inputs = Inputs(images, channels)
-    sizes = [(width, height) for width, height in inputs.sizes()]
-    return Plan(as_recipe(model), sizes, dtype_name(dtype), layout, padded, inputs.images_per_sample())

@@ -1,14 +1,16 @@
-"""Images to a tower's tensor."""
+"""Images or clips to a tower's tensor, or only to its plan."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from ._inputs import Images, Inputs
-from ._options import Channels, Framework, Layout, checked_threads
+from ._clips import Clip, Frames, clips_in, plan_clips
+from ._inputs import Images, Inputs, Sizes
+from ._options import Channels, Framework, Layout, checked_threads, dtype_name
 from ._plan import Plan, cached_plan
 from ._recipe import Model, as_recipe
 from ._target import Out, Target
+from ._video_recipe import as_video_recipe, changed
 
 
 class _Pair(NamedTuple):
@@ -44,7 +46,7 @@ class Batch(_Pair):
 
 
 def preprocess(
-    images: Images,
+    images: "Images | Clip | Sequence[Clip]",
     model: Model = "smolvlm",
     *,
     device: object = None,
@@ -65,7 +67,7 @@ def preprocess(
         images: An image, a list of images, or a list of samples that are lists of images. An image is a path, a file's
             bytes, a PIL image, or a uint8 array or DLPack tensor with 1, 3 or 4 channels or none. A `Document` stands
             for all its pages, and an array of four dimensions for all its images. If the recipe has `do_rescale` off,
-            arrays may hold floats.
+            arrays may hold floats. For video it is a `Clip` or a list of them, and the plan is a `VideoPlan`.
         model: A `Recipe`, or what one is made from.
         device: "cpu", "cuda", "cuda:N", "auto" or a torch device. By default, the GPU
             that `out` or an image is on, if any.
@@ -90,6 +92,16 @@ def preprocess(
         TypeError, ValueError: An argument is refused. Nothing has been written.
     """
     threads = checked_threads(threads)
+    if (clips := clips_in(images, model)) is not None:
+        video = as_video_recipe(model)
+        planned = plan_clips(clips, video, dtype_name(dtype), layout, padded, channels)
+        frames = Frames(clips, planned, channels)
+        if frames.are_floats() and not video._rescales:
+            video = changed(video, float_pixels=True)
+            planned = plan_clips(clips, video, dtype_name(dtype), layout, padded, channels)
+        target = Target(frames.places, device, dtype, framework, out)
+        pixels = frames.pixels(video, target.stream, threads)
+        return Batch._of(target.run(planned, pixels, threads, bool(non_blocking)), planned)
     recipe = as_recipe(model)
     inputs = Inputs(images, channels)
     target = Target(inputs.places, device, dtype, framework, out)
@@ -98,3 +110,23 @@ def preprocess(
     sizes = tuple([image.size() for image in pixels])
     plan = cached_plan(recipe, sizes, target.dtype, layout, bool(padded), inputs.images_per_sample())
     return Batch._of(target.run(plan, pixels, threads, bool(non_blocking)), plan)
+
+
+def plan(
+    images: "Sizes | Clip | Sequence[Clip]",
+    model: Model = "smolvlm",
+    *,
+    dtype: object = "float32",
+    layout: Layout = "native",
+    padded: bool = False,
+    channels: Channels | None = None,
+) -> Plan:
+    """Plans what `preprocess` would do with the same arguments. It reads no pixel, and of a file only the header.
+
+    In place of an image, `images` may have its size, as `(width, height)`. For clips it gives a `VideoPlan`.
+    """
+    if (clips := clips_in(images, model)) is not None:
+        return plan_clips(clips, as_video_recipe(model), dtype_name(dtype), layout, padded, channels)
+    inputs = Inputs(images, channels)
+    sizes = [(width, height) for width, height in inputs.sizes()]
+    return Plan(as_recipe(model), sizes, dtype_name(dtype), layout, padded, inputs.images_per_sample())

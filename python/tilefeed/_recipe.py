@@ -27,7 +27,7 @@ def presets() -> dict[str, str]:
     return dict(_native.presets())
 
 
-def _plain(value: object) -> object:
+def plain_setting(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, np.ndarray | np.generic):
@@ -63,21 +63,25 @@ class Recipe:
         elif isinstance(model, str) and _hub.is_id(model):
             model = _hub.download(model)
         options = (
-            json.dumps({} if overrides is None else overrides, default=_plain),
+            json.dumps({} if overrides is None else overrides, default=plain_setting),
             _native.Match[checked_match(match)],
         )
         if isinstance(model, str | os.PathLike) and "\0" in os.fsdecode(model):
             raise ValueError(f"the model {shown(model)} has a null character")
         if isinstance(model, Mapping):
-            self._handle = _native.recipe_from_json(json.dumps(model, default=_plain), *options)
+            handle = _native.recipe_from_json(json.dumps(model, default=plain_setting), *options)
         elif isinstance(model, str):
-            self._handle = _native.recipe_from_config(model, *options)
+            handle = _native.recipe_from_config(model, *options)
         elif isinstance(model, os.PathLike):
             # Path("./clip") has lost its dot, and would be taken for the preset.
             path = os.fspath(model)
-            self._handle = _native.recipe_from_config(f"./{path}" if path in _PRESETS else path, *options)
+            handle = _native.recipe_from_config(f"./{path}" if path in _PRESETS else path, *options)
         else:
             raise TypeError(f"model is a {type(model).__name__}; it must be a name, a path, a mapping or a processor")
+        self._adopt(handle)
+
+    def _adopt(self, handle: _native.Recipe) -> None:
+        self._handle = handle
         self._match = cast("Match", self._handle.match().name)
         self._identity = self._handle.settings(), self._match
         self._alpha = _native.Alpha.blend_float32 if self._match == "torchvision" else _native.Alpha.blend

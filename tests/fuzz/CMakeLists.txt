@@ -14,11 +14,11 @@ execute_process(COMMAND ${TILEFEED_CLANG} -print-file-name=libclang_rt.fuzzer-${
 
 set(objects "")
 foreach(parser cli/stored_tensor io/codecs/bmp io/codecs/canvas io/codecs/gif io/codecs/gif_lzw io/codecs/png
-    io/codecs/png_rows io/codecs/pnm io/orientation io/pdf/replies)
+    io/codecs/png_frames io/codecs/png_rows io/codecs/pnm io/orientation io/pdf/replies)
   string(REPLACE / _ object ${parser}.o)
   list(APPEND objects ${object})
   add_custom_command(OUTPUT ${object} DEPENDS ${PROJECT_SOURCE_DIR}/host/${parser}.cpp DEPFILE ${object}.d
-    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${TILEFEED_CLANG} -std=c++20 -O1 -g1 -w -fPIC -DFMT_SHARED
+    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${TILEFEED_CLANG} -std=c++20 -O1 -g1 -w -fPIC -DFMT_HEADER_ONLY
       -fsanitize=fuzzer-no-link,address,undefined -fsanitize-trap=undefined -fno-sanitize=vptr,function
       -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/host
       -MD -MF ${object}.d -c ${PROJECT_SOURCE_DIR}/host/${parser}.cpp -o ${object})

@@ -36,7 +36,13 @@ void fuzz_image(std::string_view input) {
 /// Keeps the fuzzer to one format, and so away from the renderers' processes.
 template <const io::Codec& kCodec>
 void fuzz_format(std::string_view input) {
-  if (&io::codec_for(input.substr(0, io::kMagicBytes)) == &kCodec) fuzz_image(input);
+  if (&io::codec_for(input.substr(0, io::kMagicBytes)) != &kCodec) return;
+  fuzz_image(input);
+  if (&kCodec != &io::kGif && &kCodec != &io::kPng) return;
+  const io::PageFile file("", input, nullptr, {{.max_pixels = kMostPixels}});
+  int left = std::min(file.time_frames().second.frames, 8);
+  file.play([&](const std::uint8_t*) { return --left > 0; });
+  require(left == 0);
 }
 
 std::string make_png(Size size, int bits, int kind, const std::string& rows) {

@@ -2,7 +2,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 # One program, whose cases CTest lists under two labels.
-add_executable(golden_test blocks_test.cpp golden_test.cpp goldens.cpp)
+add_executable(golden_test blocks_test.cpp golden_test.cpp goldens.cpp video_test.cpp)
 target_compile_definitions(golden_test PRIVATE TILEFEED_GOLDEN_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(golden_test PRIVATE
   tilefeed_test_support GTest::gtest_main nlohmann_json::nlohmann_json OpenSSL::Crypto)

@@ -104,6 +104,8 @@ def save_other_formats(rgb: Image.Image, gray: Image.Image) -> None:
     save_run_lengths("run-lengths.bmp")
     save("clear.gif", rgb.quantize(16), transparency=3)
     save("gray.gif", gray)
+    for name in ("animated.gif", "animated.png"):
+        save(name, rgb, save_all=True, append_images=[gray.convert("RGB")], disposal=2)
     save("rgb.ppm", rgb)
     save("gray.pbm", noise("1"))
     save("gray-16-bit.pgm", gray16)

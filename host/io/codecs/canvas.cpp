@@ -83,7 +83,10 @@ Canvas::Canvas(Size size, int channels, const ReadOptions& options)
       channels_(channels),
       white_background_(options.white_background),
       scale_gray16_(options.scale_gray16),
-      whitens_key_(options.whiten_key && !options.white_background) {}
+      alphas_(options.alphas),
+      whitens_key_(options.whiten_key && !options.white_background) {
+  if (alphas_ != nullptr) alphas_->assign(pixels_.size() / channels, 255);
+}
 
 Canvas::Canvas(Size size, const Palette& palette, const ReadOptions& options)
     : Canvas(size, is_gray(palette) ? 1 : 3, options) {
@@ -108,6 +111,8 @@ void Canvas::put_with_alpha(int y, const std::uint8_t* components) {
   const std::size_t width = image_.size.width;
   std::uint8_t* pixel = row(y);
   const std::uint8_t common = (channels_ == 1 ? drop_alpha<1> : drop_alpha<3>)(components, width, pixel);
+  for (std::size_t x = 0; alphas_ != nullptr && x < width; ++x)
+    (*alphas_)[y * width + x] = components[x * (channels_ + 1) + channels_];
   if (!white_background_) {
     common_alpha_bits_ &= common;
   } else if (common != 255) {
@@ -125,10 +130,11 @@ void Canvas::put_indices(int y, const std::uint8_t* indices) {
   } else {
     expand(byte_pixels_.data(), indices, {row(y), row_bytes()});
   }
-  if (byte_alphas_.empty() || common_alpha_bits_ != 255) return;
+  if (byte_alphas_.empty() || (common_alpha_bits_ != 255 && alphas_ == nullptr)) return;
   std::vector<std::uint8_t> alphas(image_.size.width);
   look_up_for<1>(indices_per_byte_)(byte_alphas_.data(), indices, alphas);
-  common_alpha_bits_ = std::ranges::min(alphas);
+  common_alpha_bits_ &= std::ranges::min(alphas);
+  if (alphas_ != nullptr) std::ranges::copy(alphas, &(*alphas_)[y * alphas.size()]);
 }
 
 void Canvas::set_key(Color key, Color shown) {

@@ -78,6 +78,7 @@ class Canvas {
   std::uint8_t common_alpha_bits_ = 255;
   unsigned clipped_bits_ = 0;
   std::string damage_;
+  std::vector<std::uint8_t>* alphas_;
   bool whitens_key_;
   std::optional<Color> key_;
   bool key_is_all_transparency_ = false;

@@ -1,10 +1,10 @@
-// WebP through libwebp. Of an animation this gives the first frame on its canvas.
+// WebP through libwebp. As a page, an animation is its first frame on its canvas.
 #include <webp/decode.h>
 #include <webp/demux.h>
 
 #include <memory>
 
-#include "io/codec.hpp"
+#include "io/animation.hpp"
 #include "io/codecs/bytes.hpp"
 #include "io/codecs/canvas.hpp"
 #include "io/orientation.hpp"
@@ -51,11 +51,15 @@ std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/)
            .orientation = (flags & (EXIF_FLAG | XMP_FLAG)) != 0 ? read_orientation(source, end, flags) : 1}};
 }
 
+using FrameDecoder = std::unique_ptr<WebPAnimDecoder, decltype(&WebPAnimDecoderDelete)>;
+
 /// The animation decoder reads still images too, and is the one that Pillow uses.
-void read_first_frame(std::string_view file, const WebPBitstreamFeatures& features, Canvas& canvas) {
+FrameDecoder open_frames(std::string_view file) {
   const WebPData data{.bytes = unsigned_data(file), .size = file.size()};
-  const std::unique_ptr<WebPAnimDecoder, decltype(&WebPAnimDecoderDelete)> decoder(WebPAnimDecoderNew(&data, nullptr),
-                                                                                   WebPAnimDecoderDelete);
+  return {WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete};
+}
+
+void read_next_frame(const FrameDecoder& decoder, const WebPBitstreamFeatures& features, Canvas& canvas) {
   std::uint8_t* rgba = nullptr;
   int milliseconds = 0;
   if (!decoder || WebPAnimDecoderGetNext(decoder.get(), &rgba, &milliseconds) == 0) fail_damaged();
@@ -74,7 +78,7 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
   expect_size(header, {.width = features.width, .height = features.height});
   Canvas canvas(header.size, 3, options);
   if (features.has_animation != 0 || features.has_alpha != 0) {
-    read_first_frame(file, features, canvas);
+    read_next_frame(open_frames(file), features, canvas);
   } else if (WebPDecodeRGBInto(unsigned_data(file), file.size(), canvas.row(0), canvas.row_bytes() * features.height,
                                static_cast<int>(canvas.row_bytes())) == nullptr) {
     fail_damaged();
@@ -82,8 +86,35 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
   return canvas.finish();
 }
 
+Timing time_frames(Source& source) {
+  const std::string_view file = source.whole();
+  const WebPData data{.bytes = unsigned_data(file), .size = file.size()};
+  const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> parts(WebPDemux(&data), WebPDemuxDelete);
+  WebPIterator frame;
+  if (!parts || WebPDemuxGetFrame(parts.get(), 1, &frame) == 0) fail_damaged();
+  Timing timing{.frames = frame.num_frames};
+  do {
+    timing.seconds += frame.duration;
+  } while (WebPDemuxNextFrame(&frame) != 0);
+  WebPDemuxReleaseIterator(&frame);
+  timing.seconds /= 1000;
+  return timing;
+}
+
+void play(Source& source, Size size, const TakeFrame& take) {
+  const std::string_view file = source.whole();
+  const WebPBitstreamFeatures features = features_of(file);
+  expect_size({.size = size}, {features.width, features.height});
+  const FrameDecoder decoder = open_frames(file);
+  Canvas canvas(size, 3, {});
+  do {
+    read_next_frame(decoder, features, canvas);
+  } while (take(canvas.row(0)) && WebPAnimDecoderHasMoreFrames(decoder.get()) != 0);
+}
+
 }  // namespace
 
 const Codec kWebp{.read_headers = read_headers, .read_pixels = read_pixels};
+const Animator kWebpAnimator{.time = time_frames, .play = play};
 
 }  // namespace tilefeed::io

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/glm5_budget.hpp"
 #include "models/patch_rows.hpp"
 #include "models/resize_step.hpp"
 
@@ -56,53 +57,10 @@ RecipeData read_kimi(Config& config) {
   return rows.recipe();
 }
 
-/// The class counts its bounds and its images in all frames, which cancels out.
-struct Glm5Budget {
-  double block = 0;
-  double least_pixels = 0;
-  double most_pixels = 0;
-
-  [[nodiscard]] Sides in_blocks(Sides sides) const {
-    return {std::ceil(sides.width / block) * block, std::ceil(sides.height / block) * block};
-  }
-
-  /// Bisects for the greatest height, up to the image's own, whose blocks fit.
-  [[nodiscard]] Sides largest_within(Sides sides) const {
-    Sides best{block, block};
-    for (int low = 1, high = static_cast<int>(sides.height); low <= high;) {
-      const int height = (low + high) / 2;
-      const Sides next =
-          in_blocks({std::max(1.0, std::floor(sides.width * height / sides.height)), static_cast<double>(height)});
-      if (next.width * next.height <= most_pixels) {
-        best = next;
-        low = height + 1;
-      } else {
-        high = height - 1;
-      }
-    }
-    return best;
-  }
-
-  Fitted operator()(Size source) const {
-    const Sides sides = sides_of(source);
-    const double pixels = sides.width * sides.height;
-    Sides tile = in_blocks(sides);
-    if (tile.width * tile.height < least_pixels) tile = in_blocks(scaled(sides, std::sqrt(least_pixels / pixels), kUp));
-    if (tile.width * tile.height > most_pixels) tile = largest_within(sides);
-    const double to_tile = std::min(tile.height / sides.height, tile.width / sides.width);
-    const Sides content = scaled(sides, pixels < least_pixels ? to_tile : std::min(1.0, to_tile), kDown);
-    return {truncated(std::min(content.width, tile.width), std::min(content.height, tile.height)),
-            truncated(tile.width, tile.height)};
-  }
-};
-
 RecipeData read_glm5(Config& config) {
   PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
   if (config.flag("do_resize")) {
-    const double block = read_expanded_block(config, rows);
-    rows.fit = Glm5Budget{.block = block,
-                          .least_pixels = block * block * config.integer("min_image_tokens", 0, kMaxArea),
-                          .most_pixels = block * block * config.integer("max_image_tokens", 1, kMaxArea)};
+    rows.fit = read_glm5_budget(config, rows);
     rows.filter = config.filter();
   }
   return rows.recipe();

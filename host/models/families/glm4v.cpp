@@ -14,22 +14,13 @@ constexpr std::string_view kGlmPatches =
     R"({"resample": 3, "patch_size": 14, "merge_size": 2, "temporal_patch_size": 2})";
 constexpr std::string_view kSummary = "Whole blocks of patches, within bounds on the area of all frames";
 
-/// Enlarges an image until it is one block across.
-Sides glm_sides(Sides sides, double block) {
-  if (sides.shorter() < block) {
-    const double scale = block / sides.shorter();
-    sides = {std::trunc(sides.width * scale), std::trunc(sides.height * scale)};
-  }
-  return within_aspect_ratio(sides);
-}
-
 PatchRows read_frames(const Config& config, bool expands) {
   PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
   if (const auto area = read_edges_as_area(config)) {
     const AreaStep step{.block = expands ? read_expanded_block(config, rows) : rows.block(),
                         .area = *area,
                         .frames = rows.order.copies};
-    rows.fit = [step](Size source) { return Fitted{step.fit(glm_sides(sides_of(source), step.block))}; };
+    rows.fit = [step](Size source) { return Fitted{step.fit(at_least_a_block(sides_of(source), step.block))}; };
     rows.filter = config.filter();
   }
   return rows;

@@ -49,9 +49,12 @@ def stock_class(family: str) -> Any:
 
 @functools.cache
 def result_type(family: str) -> Any:
-    """transformers has two classes called `BatchFeature`, and each processor's module imports one of them."""
-    module = inspect.getmodule(stock_class(family) if is_legacy(family) else stock_class(family)._preprocess)
-    return getattr(module, "BatchFeature", transformers.image_processing_base.BatchFeature)
+    return batch_feature_of(stock_class(family) if is_legacy(family) else stock_class(family)._preprocess)
+
+
+def batch_feature_of(code: Any) -> Any:
+    """transformers has two classes called `BatchFeature`, and the module of a class or a method imports one of them."""
+    return getattr(inspect.getmodule(code), "BatchFeature", transformers.image_processing_base.BatchFeature)
 
 
 @functools.cache

@@ -40,16 +40,16 @@ def fall_back(
         raise cause from error
     warnings.warn(f"the stock processor ran this call, at its own speed: {cause}", FallbackWarning, stacklevel=4)
     if not isinstance(outputs, Mapping):
-        return _converted(outputs, device, options.dtype)
+        return converted(outputs, device, options.dtype)
     for name in outputs:
         if "pixel_values" in name or name.endswith(("images", "flattened_patches")):
-            outputs[name] = _converted(outputs[name], device, options.dtype)  # type: ignore[index]
+            outputs[name] = converted(outputs[name], device, options.dtype)  # type: ignore[index]
     return outputs
 
 
-def _converted(pixels: Any, device: str | None, dtype: str | None) -> Any:
+def converted(pixels: Any, device: str | None, dtype: str | None) -> Any:
     if isinstance(pixels, list):
-        return [_converted(part, device, dtype) for part in pixels]
+        return [converted(part, device, dtype) for part in pixels]
     if getattr(pixels, "ndim", 0) < 2:
         return pixels
     if isinstance(pixels, np.ndarray) and device in (None, "cpu") and dtype != "bfloat16":

@@ -57,10 +57,10 @@ def recipe_for(family: str, settings: Mapping[str, Any], match: Match, token_set
     config = {name: value for name, value in settings.items() if name not in ignored}
     config |= token_settings
     config["image_processor_type"] = f"{family}ImageProcessor"
-    return _cached_recipe(json.dumps(config, sort_keys=True, default=_plain), match)
+    return _cached_recipe(json.dumps(config, sort_keys=True, default=plain_argument), match)
 
 
-def _plain(value: Any) -> Any:
+def plain_argument(value: Any) -> Any:
     if isinstance(value, SizeDict):
         return dict(value)
     if isinstance(value, enum.Enum):
