@@ -32,9 +32,9 @@ def main() -> None:
     torch.set_num_threads(args.threads)
     print("| Model | Clip | Stock class, ms | tilefeed, ms | Times as fast |\n| --- | --- | --: | --: | --: |")
     for model in ("qwen3-vl", "smolvlm"):
-        config = tilefeed.VideoRecipe(model, overrides={"do_sample_frames": False}).settings
+        ours = tilefeed.VideoProcessor.from_pretrained(model, do_sample_frames=False, threads=args.threads)
+        config = ours.to_dict()
         stock = getattr(transformers, config["video_processor_type"]).from_dict(config)
-        ours = tilefeed.VideoProcessor(stock, threads=args.threads)
         for shape in CLIPS:
             clip = np.random.default_rng(1).integers(0, 256, (*shape, 3), np.uint8)
             stock_ms = our_ms = float("inf")

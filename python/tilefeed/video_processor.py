@@ -40,6 +40,8 @@ def _load(model: Any, **kwargs: Any) -> Any:
             return AutoVideoProcessor.from_pretrained(model, **kwargs)
         config = dict(model) if isinstance(model, Mapping) else VideoRecipe(model).settings
         VideoRecipe(config)  # Refuses a class by its name.
+        if config.get("video_sampling") is None:
+            config.pop("video_sampling", None)  # SmolVLM's class takes it absent, but not null.
         return getattr(transformers, config["video_processor_type"]).from_dict(copy.deepcopy(config), **kwargs)
     return type(stock).from_dict(stock.to_dict(), **kwargs) if kwargs else stock
 

@@ -201,6 +201,17 @@ def test_a_bad_clip_is_named(clips, cause):
         tilefeed.preprocess(clips, "qwen2-vl")
 
 
+@pytest.mark.parametrize("preset", tilefeed.video_presets())
+def test_a_preset_makes_a_processor_that_agrees_with_its_recipe(preset):
+    ours = tilefeed.VideoProcessor.from_pretrained(preset, do_sample_frames=False)
+    stock = getattr(transformers, ours.to_dict()["video_processor_type"]).from_dict(ours.to_dict())
+    clip = clip_of(2, 40, 50)
+    assert assert_agree(stock, ours, clip, return_tensors="pt")
+    recipe = tilefeed.VideoRecipe(preset, overrides={"do_sample_frames": False})
+    for name, pixels in tilefeed.preprocess(tilefeed.Clip(clip), recipe, framework="torch").tensors.items():
+        assert_same(pixels, stock(clip, return_tensors="pt")[name])
+
+
 def test_a_saved_folder_loads_without_tilefeed_and_as_a_recipe(tmp_path):
     stock = stock_class("Qwen3VL")(patch_size=8, fps=1)
     tilefeed.VideoProcessor(stock, dtype="bfloat16").save_pretrained(tmp_path)
