@@ -30,6 +30,9 @@ if(TILEFEED_IO)
   add_subdirectory(compat)
   add_subdirectory(fuzz)
 endif()
+if(TARGET tilefeed_c)
+  add_subdirectory(c)
+endif()
 
 # The layers' include paths must not reach a layer that they do not use.
 foreach(pair program:plan/batch.hpp cpu:plan/batch.hpp cuda:models/spec.hpp plan:config/config.hpp config:plan/batch.hpp)

@@ -73,8 +73,8 @@ ClipRule read_whole_clip(const Config& config, const PatchRows& rows, int block,
     if (frames < step) refuse("it needs at least {} frames", step);
     AreaStep own{.block = block, .area = bounds, .frames = round_up(frames, step)};
     if (cap != 0) {
-      const double each = std::max(std::min<double>(cap * block * block, bounds.most / frames),
-                                   std::trunc(bounds.least * 1.05));  // NOLINT(bugprone-integer-division)
+      const auto share = bounds.most / frames;  // Rounded down, as the stock class does.
+      const double each = std::max(std::min<double>(cap * block * block, share), std::trunc(bounds.least * 1.05));
       own.area.most = as_area(each * frames);
     }
     return Fitted{own.fit(at_least_a_block(sides_of(source), block))};
