@@ -195,7 +195,7 @@ def why_no_video(name: str, /) -> str: ...
 # bind_batches.cpp
 
 MEMORY_BYTES: int
-Input: TypeAlias = bytes | tuple[bytes, bytes | str] | tuple[Document, list[int]]
+_Input: TypeAlias = bytes | tuple[bytes, bytes | str] | tuple[Document, list[int]]
 
 @final
 class PlanOptions:
@@ -205,7 +205,7 @@ class PlanOptions:
 class Batcher:
     def __init__(
         self,
-        next_input: Callable[[], Input | None],
+        next_input: Callable[[], _Input | None],
         file: FileOptions,
         pages: str,
         shard: tuple[int, int],

@@ -53,7 +53,7 @@ def decoded_batches(files: Iterable[File | Document], reading: Reading, gpu: int
     """Only the last may have no pages. With `gpu`, the pixels are in memory that is page-locked for it."""
     inputs = enumerate(files)
 
-    def next_input() -> "_native.Input | None":
+    def next_input() -> "_native._Input | None":
         for place, file in inputs:
             if isinstance(file, Document):
                 return file._handle, [index + 1 for index in file._pages]
@@ -85,7 +85,7 @@ def decoded_batches(files: Iterable[File | Document], reading: Reading, gpu: int
         del batch, pages, pixels  # Their memory serves the next pages.
 
 
-def _open(next_input: Callable[[], "_native.Input | None"], reading: Reading, gpu: int | None) -> _native.Batcher:
+def _open(next_input: Callable[[], "_native._Input | None"], reading: Reading, gpu: int | None) -> _native.Batcher:
     plan = None
     if reading.plan is not None:
         dtype, layout, padded = reading.plan

@@ -179,7 +179,10 @@ def test_images_of_floats(family, match):
         return
     need_torchvision()
     compared = 0
-    for seed in range(CASES // 3):
+    takes_floats = spec.takes_floats_with_pillow if match == "pillow" else spec.takes_floats_with_torchvision
+    for seed in range(max(CASES // 3, 40)):
+        if seed >= CASES // 3 and (compared or not takes_floats):  # Some classes take floats with few settings.
+            break
         rng = Random(f"{family} floats {seed}")
         settings = random_settings(family, rng) | {"do_rescale": False}
         images = [as_floats(random_picture(rng), rng, family) for _ in range(rng.randint(1, 2))]
@@ -197,9 +200,7 @@ def test_images_of_floats(family, match):
         ours = tilefeed.ImageProcessor(stock, match="torchvision")
         with contextlib.suppress(tilefeed.FallbackWarning):
             compared += compare_pixels(stock, ours, images[0], f"{settings}: ")
-    assert (compared > 0) == (
-        spec.takes_floats_with_pillow if match == "pillow" else spec.takes_floats_with_torchvision
-    )
+    assert (compared > 0) == takes_floats
 
 
 def compare_pixels(stock, ours, image, where):
@@ -230,4 +231,8 @@ def test_matching_torchvision(family):
         stock = transformers_class(f"{family}ImageProcessor")(**copy.deepcopy(settings))
         ours = tilefeed.ImageProcessor(stock, match="torchvision")
         compared += compare_pixels(stock, ours, random_picture(rng), f"{settings}: ")
+        if seed == 0:  # vLLM asks for the bytes, and normalises on the device.
+            stock.do_rescale = stock.do_normalize = ours.do_rescale = ours.do_normalize = False
+            with contextlib.suppress(tilefeed.FallbackWarning):
+                compare_pixels(stock, ours, picture(40, 50), f"{settings}, as bytes: ")
     assert compared > 0

@@ -17,7 +17,7 @@ from .._options import Framework, Match, checked_match, dtype_name, parse_device
 from .._preprocess import preprocess
 from .._recipe import Recipe
 from . import legacy, machine
-from .classes import behaviour_of, is_legacy, is_padded
+from .classes import behaviour_of, dtype_of_bytes, is_legacy, is_padded
 from .inputs import channels_last, stay_gray
 from .margin import without_margin
 from .outputs import Arrangement
@@ -85,14 +85,12 @@ class Call:
         self.recipe = self._recipe_with({})
         self._applied = applied = self.recipe.settings  # A class may lack a step, whatever the call says.
         machine.check_libraries(stock._family, applied)
-        keeps_bytes = behaviour_of(stock._family).keeps_bytes and not (
-            applied.get("do_rescale") or applied["do_normalize"]
-        )
+        self._padded = is_padded(stock._family, settings["do_pad"])
+        makes_floats = applied.get("do_rescale") or applied["do_normalize"]
         own = self.recipe._handle.stock_dtype()
-        usual = "uint8" if keeps_bytes else "float32"
+        usual = "float32" if makes_floats else dtype_of_bytes(stock._family, self._options.match, self._padded)
         self._dtype = self._options.dtype or (usual if own is None else own.name)
         self._device = checked_device(settings["device"])
-        self._padded = is_padded(stock._family, settings["do_pad"])
         self.needs_stock = any(settings[name] for name in behaviour_of(stock._family).left_to_stock)
         outputs = behaviour_of(stock._family).outputs
         masks = [each.name for each in outputs if each.form == Form.masks]

@@ -47,6 +47,16 @@ def stock_class(family: str) -> Any:
     return getattr(transformers, name)
 
 
+def dtype_of_bytes(family: str, match: str, padded: bool) -> str:
+    """The type in which the stock class gives pixels that it neither rescales nor normalises."""
+    if match != "torchvision" or spec_of(family).only_torchvision:
+        keeps = behaviour_of(family).keeps_bytes
+    else:
+        pads_with_floats = padded and family in ("Idefics2", "Idefics3", "SmolVLM")
+        keeps = not pads_with_floats and family not in ("Inkling", "MiniCPMOcr", "MiniCPMV4_6", "Mllama")
+    return "uint8" if keeps else "float32"
+
+
 @functools.cache
 def result_type(family: str) -> Any:
     return batch_feature_of(stock_class(family) if is_legacy(family) else stock_class(family)._preprocess)

@@ -1,0 +1,88 @@
+"""Times requests through `vllm launch render` with and without the plugin. `scripts/test-vllm --benchmark` runs it.
+
+A request's time is from sending it to having its whole answer. The processor's share is vLLM's multimodal processor
+alone on the decoded inputs, in a process of its own. Each time is the best of five, with no cache.
+"""
+
+import argparse
+import functools
+import json
+import subprocess
+import sys
+import tempfile
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from render_server import chat, environment, render_server
+from served_models import FAMILIES, write_model
+
+ROUNDS = 5
+
+
+def requests(model: str) -> dict[str, tuple[list[Image.Image], list[Image.Image]]]:
+    """Each has its images and its frames."""
+    page = Image.open(Path(__file__).parents[2] / "samples/page.png").convert("RGB")
+    views = [page.rotate(angle).resize((1920, 1080)) for angle in range(32)]
+    stills = {"An A4 page": ([page], views[:0]), "Nine 1080p images": (views[:9], views[:0])}
+    return stills | ({"A clip of 32 1080p frames": ([], views)} if FAMILIES[model].video else {})
+
+
+def best_ms(work: Callable[[], object]) -> float:
+    return 1000 * min(timeit.repeat(work, number=1, repeat=ROUNDS))
+
+
+def time_processor(folder: Path) -> dict[str, float]:
+    import torch
+    from vllm.engine.arg_utils import EngineArgs
+    from vllm.multimodal import MULTIMODAL_REGISTRY
+
+    torch.set_num_threads(1)  # As the front end does.
+    family = FAMILIES[folder.name]
+    processor = MULTIMODAL_REGISTRY.create_processor(EngineArgs(str(folder)).create_model_config())
+    times = {}
+    for name, (images, frames) in requests(folder.name).items():
+        count = len(frames)
+        metadata = {"total_num_frames": count, "fps": 1, "duration": count, "frames_indices": list(range(count))}
+        data: dict[str, Any] = {"video": [(np.stack(frames), metadata)]} if frames else {"image": images}
+        prompt = family.image * len(images) + family.video * bool(frames)
+        times[name] = best_ms(functools.partial(processor, prompt, processor.info.parse_mm_data(data)))
+    return times
+
+
+def measure(folder: Path, with_plugin: bool) -> dict[str, tuple[float, float]]:
+    command = [sys.executable, __file__, "--processor-of", str(folder)]
+    printed = subprocess.run(command, env=environment(with_plugin), capture_output=True, check=True).stdout
+    shares = json.loads(printed.splitlines()[-1])
+    with render_server(folder, with_plugin, folder / "log") as render:
+        bodies = {name: chat(*inputs) for name, inputs in requests(folder.name).items()}
+        return {name: (shares[name], best_ms(functools.partial(render, body))) for name, body in bodies.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=["Qwen3VL", "SmolVLM"], help=", ".join(FAMILIES))
+    parser.add_argument("--processor-of", type=Path, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.processor_of:
+        print(json.dumps(time_processor(args.processor_of)))
+        return
+    print("| Model | Request | Processor, ms | Times as fast | Requests a second | Times as many |")
+    with tempfile.TemporaryDirectory() as scratch:
+        for model in args.models:
+            folder = write_model(model, Path(scratch))
+            stock, ours = measure(folder, False), measure(folder, True)
+            for name, (share, whole) in stock.items():
+                our_share, our_whole = ours[name]
+                print(
+                    f"| {model} | {name} | {share:.0f} → {our_share:.0f} | {share / our_share:.1f} "
+                    f"| {1000 / whole:.2f} → {1000 / our_whole:.2f} | {whole / our_whole:.1f} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()
