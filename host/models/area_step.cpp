@@ -37,7 +37,7 @@ Size AreaStep::fit(Sides sides) const {
     return Sides{blocks_for(sides.width) * block, blocks_for(sides.height) * block};
   };
   Sides result = in_blocks([&](double side) { return std::nearbyint(side / block); });  // Ties go to even.
-  const double rounded_pixels = frames * result.height * result.width;
+  const double rounded_pixels = rounded_frames * result.height * result.width;
   const double pixels = frames * sides.height * sides.width;
   if (rounded_pixels > area.most) {
     const double beta = std::sqrt(pixels / area.most);

@@ -37,8 +37,9 @@ Sides at_least_a_block(Sides sides, double block);
 struct AreaStep {
   int block = 0;  ///< Each side becomes a multiple of this.
   AreaBounds area;
-  int frames = 1;        ///< The bounds count each pixel this many times.
-  int least_blocks = 1;  ///< Along a side of an image that is reduced.
+  int frames = 1;               ///< The bounds count each pixel this many times.
+  int least_blocks = 1;         ///< Along a side of an image that is reduced.
+  int rounded_frames = frames;  ///< The count that decides whether the bounds are kept to already.
 
   /// transformers' `smart_resize` after its checks, with its `double` operations in their order.
   [[nodiscard]] Size fit(Sides sides) const;

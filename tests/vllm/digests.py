@@ -66,7 +66,7 @@ def requests(name: str) -> Iterator[tuple[str, dict[str, list[Any]], dict[str, A
             "video_backend": "opencv",
         }
         yield "a clip", {"video": [(noise(5, 90, 160), metadata)]}, {}
-        yield "a clip and an image", {"image": [third], "video": [(noise(5, 70, 64), metadata)]}, KWARGS[name]
+        yield "a clip and an image", {"image": [third], "video": [(noise(5, 170, 164), metadata)]}, KWARGS[name]
 
 
 def results(folder: str, normalizes_on_device: bool) -> Iterator[tuple[str, Any]]:

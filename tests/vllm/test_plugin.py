@@ -1,10 +1,12 @@
 """The plugin in the real vLLM, against the same vLLM without it. scripts/test-vllm runs these."""
 
+import base64
 import json
 import subprocess
 import sys
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from PIL import Image
@@ -59,7 +61,11 @@ def test_the_render_server_gives_the_same_answer(models, tmp_path):
     for with_plugin in (False, True):
         with render_server(models["Qwen3VL"], with_plugin, tmp_path / "log") as render:
             answer = json.loads(render(chat(images[:2], images[2:])))
-        answers.append((answer["token_ids"], answer["features"]))
+        features = answer["features"]
+        for part in ("kwargs_data", "mm_metadata"):  # Unpacked, since the order of the named tensors means nothing.
+            for items in (features[part] or {}).values():
+                items[:] = [item and msgspec.msgpack.decode(base64.b64decode(item)) for item in items]
+        answers.append((answer["token_ids"], features))
         assert ("tilefeed preprocesses the videos" in (tmp_path / "log").read_text()) == with_plugin
     assert [len(answers[0][1]["kwargs_data"][kind]) for kind in ("image", "video")] == [2, 1]
     assert answers[0] == answers[1]

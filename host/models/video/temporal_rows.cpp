@@ -69,9 +69,12 @@ ClipRule read_qwen2(Config& config) {
 ClipRule read_whole_clip(const Config& config, const PatchRows& rows, int block, double cap = 0) {
   const std::optional<AreaBounds> area = read_edges_as_area(config);
   if (!area) return joined(rows.recipe());
-  return sized_by_length(config, rows, [bounds = *area, block, step = rows.order.copies, cap](Size source, int frames) {
+  // transformers before 5.26 leaves the repeats of the last frame out of the budget.
+  const bool counts_repeats = !config.flag_or("budget_before_5_26", false);
+  return sized_by_length(config, rows, [=, bounds = *area, step = rows.order.copies](Size source, int frames) {
     if (frames < step) refuse("it needs at least {} frames", step);
-    AreaStep own{.block = block, .area = bounds, .frames = round_up(frames, step)};
+    AreaStep own{.block = block, .area = bounds, .frames = counts_repeats ? round_up(frames, step) : frames};
+    if (!counts_repeats) own.rounded_frames = static_cast<int>(std::nearbyint(1.0 * frames / step)) * step;
     if (cap != 0) {
       const auto share = bounds.most / frames;  // Rounded down, as the stock class does.
       const double each = std::max(std::min<double>(cap * block * block, share), std::trunc(bounds.least * 1.05));

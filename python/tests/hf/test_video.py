@@ -212,6 +212,15 @@ def test_a_preset_makes_a_processor_that_agrees_with_its_recipe(preset):
         assert_same(pixels, stock(clip, return_tensors="pt")[name])
 
 
+@pytest.mark.parametrize(("frames", "old", "new"), [(5, (352, 192), (320, 160)), (7, (288, 160), (288, 160))])
+def test_the_budget_of_an_older_transformers(frames, old, new):
+    """The sizes are those of `smart_resize` in transformers 5.25.1 and 5.27.1."""
+    for is_old, tile in ((True, old), (False, new)):
+        overrides = {"do_sample_frames": False, "size.longest_edge": 390_000, "budget_before_5_26": is_old}
+        recipe = tilefeed.VideoRecipe("qwen3-vl", overrides=overrides)
+        assert tilefeed.plan(tilefeed.Clip.of_size((640, 360), frames), recipe).clips[0].tile == tile
+
+
 def test_a_saved_folder_loads_without_tilefeed_and_as_a_recipe(tmp_path):
     stock = stock_class("Qwen3VL")(patch_size=8, fps=1)
     tilefeed.VideoProcessor(stock, dtype="bfloat16").save_pretrained(tmp_path)

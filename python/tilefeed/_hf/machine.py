@@ -19,11 +19,17 @@ def torch_threads() -> int | None:
     return None if torch is None else int(torch.get_num_threads())
 
 
+def is_before(library: Any, major: int, minor: int) -> bool:
+    return tuple(map(int, library.__version__.split(".")[:2])) < (major, minor)
+
+
 def check_libraries(family: str, settings: Mapping[str, Any]) -> None:
     """`settings` are a recipe's, which has only those that its class reads."""
     if settings.get("accept_difference"):
         return
     if settings.get("torch_threads") or settings.get("float_pixels"):
+        if is_before(sys.modules["torch"], 2, 16):
+            raise Lacking(f"torch before 2.16 may resize floats for {family} with other roundings; {_ACCEPT}")
         capability = sys.modules["torch"].backends.cpu.get_cpu_capability()
         if not capability.startswith("AVX"):
             raise Lacking(f"torch resizes for {family} with other roundings on this CPU ({capability}); {_ACCEPT}")

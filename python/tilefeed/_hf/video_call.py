@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
+import transformers
 
 from .._errors import Lacking
 from .._native import Form, Pads, VideoSpec
@@ -31,6 +32,7 @@ def _recipe_for(stock: Any, spec: VideoSpec, settings: Mapping[str, Any], floats
         "do_sample_frames": False,
         "float_pixels": floats,
         "torch_threads": machine.torch_threads(),
+        "budget_before_5_26": machine.is_before(transformers, 5, 26),
     }
     recipe: VideoRecipe = _recipe_from(json.dumps(config, sort_keys=True, default=plain_argument))
     if floats or spec.name.startswith("Molmo"):
