@@ -5,7 +5,8 @@
 
 # tilefeed_folder(NAME PATH [USES...]): the target tilefeed_NAME_headers, which gives that folder and those it uses.
 function(tilefeed_folder name path)
-  set(root ${PROJECT_BINARY_DIR}/layers/${name}/host)
+  # At the top of the build, so that a compiler cache sees the same flags when this is a subproject.
+  set(root ${CMAKE_BINARY_DIR}/tilefeed-layers/${name}/host)
   file(MAKE_DIRECTORY ${root})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${path} ${root}/${name} SYMBOLIC)
   list(TRANSFORM ARGN REPLACE "(.+)" "tilefeed_\\1_headers" OUTPUT_VARIABLE used)

@@ -22,11 +22,11 @@ using nlohmann::ordered_json;
 /// Frames go to the back end this many at a time, or as many more as fill a step.
 constexpr std::size_t kFramesACall = 16;
 
-std::string as_text(const ordered_json& value) {
+std::string json_text(const ordered_json& value) {
   return value.dump(-1, ' ', false, ordered_json::error_handler_t::replace);
 }
 
-VideoRecipe recipe_for(const ModelOptions& model) {
+VideoRecipe video_recipe_for(const ModelOptions& model) {
   if (model.output.layout != Layout::native)
     detail::refuse("--layout is not for --video, which has only the native one");
   return VideoRecipe::from_config(model.name, overrides_of(model));
@@ -68,19 +68,19 @@ std::string describe_clip(const std::string& input, const Clip& clip, const Vide
                        info.tile.width, info.tile.height,
                        info.tokens == 0 ? "no count of" : std::to_string(info.tokens), info.bytes);
   }
-  return as_text({{"input", input},
-                  {"width", clip.size.width},
-                  {"height", clip.size.height},
-                  {"length", clip.frames},
-                  {"fps", clip.fps == 0 ? ordered_json() : ordered_json(clip.fps)},
-                  {"frames", info.frames},
-                  {"timestamps", info.timestamps},
-                  {"tile_width", info.tile.width},
-                  {"tile_height", info.tile.height},
-                  {"grid", {info.steps, info.rows, info.cols}},
-                  {"tokens", info.tokens == 0 ? ordered_json() : ordered_json(info.tokens)},
-                  {"bytes", info.bytes},
-                  {"shape", planned.plan.shape()}});
+  return json_text({{"input", input},
+                    {"width", clip.size.width},
+                    {"height", clip.size.height},
+                    {"length", clip.frames},
+                    {"fps", clip.fps == 0 ? ordered_json() : ordered_json(clip.fps)},
+                    {"frames", info.frames},
+                    {"timestamps", info.timestamps},
+                    {"tile_width", info.tile.width},
+                    {"tile_height", info.tile.height},
+                    {"grid", {info.steps, info.rows, info.cols}},
+                    {"tokens", info.tokens == 0 ? ordered_json() : ordered_json(info.tokens)},
+                    {"bytes", info.bytes},
+                    {"shape", planned.plan.shape()}});
 }
 
 void write_clip(const ClipFile& file, const ClipInfo& info, const Plan& plan, const Backend& backend, int threads,
@@ -110,7 +110,7 @@ void write_clip(const ClipFile& file, const ClipInfo& info, const Plan& plan, co
 }  // namespace
 
 void PlanCommand::run_video(std::ostream& out) const {
-  const VideoRecipe recipe = recipe_for(model);
+  const VideoRecipe recipe = video_recipe_for(model);
   std::string lines;  // Held back, so that a bad input leaves no partial answer in a pipe.
   for (const std::string& name : inputs) {
     const std::optional<Clip> sized = clip_of_size(name, video.fps);
@@ -121,7 +121,7 @@ void PlanCommand::run_video(std::ostream& out) const {
 }
 
 void PreprocessCommand::run_video(std::ostream& out) const {
-  const VideoRecipe recipe = recipe_for(model);
+  const VideoRecipe recipe = video_recipe_for(model);
   std::vector<ClipFile> opened;
   std::vector<Clip> clips;
   ordered_json sources = ordered_json::array();
@@ -137,7 +137,7 @@ void PreprocessCommand::run_video(std::ostream& out) const {
   const auto [plan, infos] = plan_for(recipe, model, clips);
   io::TensorFile target(
       output, plan,
-      as_text(
+      json_text(
           {{"version", 1}, {"clips", sources}, {"settings", {{"processor", ordered_json::parse(recipe.settings())}}}}));
   if (target.bytes() > max_output_bytes) {
     detail::refuse("{} would be too large: {} bytes, and --max-output-bytes is {}", output, target.bytes(),

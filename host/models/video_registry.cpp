@@ -19,7 +19,7 @@ std::vector<VideoSpec> temporal_rows_specs();
 namespace {
 
 constexpr std::string_view kEnding = "VideoProcessor";
-constexpr std::string_view kCommonDefaults =
+constexpr std::string_view kCommonVideoDefaults =
     R"({"do_resize": true, "do_rescale": true, "do_normalize": true, "rescale_factor": 0.00392156862745098,
         "do_sample_frames": false, "fps": null, "num_frames": null})";
 
@@ -56,7 +56,7 @@ VideoRecipe read_video_recipe(const ModelFiles& files, std::string_view override
   const VideoSpec& spec = find_video_spec(config);
   config.impose(fmt::format(R"({{"video_processor_type": "{}{}", "image_processor_type": null}})", spec.name, kEnding));
   for (const std::string_view defaults : spec.defaults) config.set_defaults(defaults);
-  config.set_defaults(kCommonDefaults);
+  config.set_defaults(kCommonVideoDefaults);
   config.set_match(Match::torchvision);
   ClipRule rule = spec.read(config);
   Sampler sampler = config.flag("do_sample_frames") ? spec.read_sampler(config) : nullptr;

@@ -12,8 +12,6 @@
 namespace tilefeed::detail {
 namespace {
 
-/// Far above any memory, and low enough that no offset overflows.
-constexpr double kMaxOutputBytes = 0x1p62;
 /// Enough for any vector load, and what cudaMalloc gives.
 constexpr std::size_t kTensorAlignment = 256;
 

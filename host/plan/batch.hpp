@@ -5,6 +5,9 @@
 
 namespace tilefeed::detail {
 
+/// Far above any memory, and low enough that no offset overflows.
+inline constexpr double kMaxOutputBytes = 0x1p62;
+
 /// `make_plan`. If `order` is given, every tensor has it in place of its native one.
 Plan plan_batch(const Recipe& recipe, std::span<const Size> sizes, const std::optional<TileOrder>& order,
                 const PlanOptions& options);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "plan/batch.hpp"
 #include "plan/layout.hpp"
 
 namespace tilefeed {
@@ -13,7 +14,6 @@ namespace {
 
 /// Over nine hours at 30 a second. A plan lists each frame that it keeps.
 constexpr int kMaxFrames = 1 << 20;
-constexpr double kMaxOutputBytes = 0x1p62;
 
 std::vector<int> sampled_frames(const VideoData& video, Clip clip) {
   if (clip.frames < 1 || clip.frames > kMaxFrames) refuse("it must have from 1 to {} frames", kMaxFrames);

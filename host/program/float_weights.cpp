@@ -10,7 +10,7 @@ namespace tilefeed::detail {
 namespace {
 
 /// The same inputs are picked as from bytes.
-FloatWeights nearest_weights(const Pass& pass) {
+FloatWeights nearest_float_weights(const Pass& pass) {
   const Weights picks = compute_weights(pass);
   return {1, picks.begin, picks.end, std::vector(pass.count, 1), picks.begin, std::vector(pass.count, 1.0F), {}};
 }
@@ -26,7 +26,7 @@ int most_taps(const Pass& pass) {
 }  // namespace
 
 FloatWeights compute_float_weights(const Pass& pass) {
-  if (pass.filter == Filter::nearest) return nearest_weights(pass);
+  if (pass.filter == Filter::nearest) return nearest_float_weights(pass);
   FloatWeights weights;
   weights.stride = most_taps(pass);
   weights.inputs.resize(static_cast<std::size_t>(weights.stride) * pass.count);

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 /// With fewer for each, a long document would leave the other shards idle.
 constexpr std::size_t kLeastFilesPerShard = 4;
 
-const ListOptions& checked(const ListOptions& options) {
+const ListOptions& checked_for_list(const ListOptions& options) {
   options.file.check();
   for (const auto [first, last] : options.pages) {
     if (first < 1 || last < first)
@@ -62,7 +62,7 @@ bool starts_like_an_image(const fs::path& path) {
   }
 }
 
-std::shared_ptr<const PageFile> open(const Input& input, const FileOptions& options) {
+std::shared_ptr<const PageFile> open_input(const Input& input, const FileOptions& options) {
   if (input.file) return input.file;
   if (input.content) return std::make_shared<PageFile>(input.name, *input.content, input.content, options);
   return std::make_shared<PageFile>(input.name, options);
@@ -78,7 +78,7 @@ InputFeed feed_of(std::vector<std::string> paths) {
 }
 
 PageLister::PageLister(InputFeed feed, ListOptions options)
-    : feed_(std::move(feed)), options_(std::move(options)), pool_(thread_count(checked(options_).threads)) {}
+    : feed_(std::move(feed)), options_(std::move(options)), pool_(thread_count(checked_for_list(options_).threads)) {}
 
 void PageLister::find_candidates(std::size_t count) {
   while (unopened_.size() < count && feed_) {
@@ -148,7 +148,7 @@ std::vector<Listed> PageLister::list_file(const Candidate& candidate) const {
   if (!candidate.input.error.empty()) return {candidate.failure(fmt::format("{}: {}", name, candidate.input.error))};
   if (!candidate.is_file) return {};
   try {
-    return select_pages(open(candidate.input, options_.file), candidate);
+    return select_pages(open_input(candidate.input, options_.file), candidate);
   } catch (const DecodeError& refusal) {
     if (candidate.kind == Candidate::Kind::in_folder && !has_image_extension(name) && !starts_like_an_image(name))
       return {};

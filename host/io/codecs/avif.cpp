@@ -14,7 +14,7 @@ namespace {
 
 using Decoder = std::unique_ptr<avifDecoder, decltype(&avifDecoderDestroy)>;
 
-void check(avifResult result) {
+void check_avif(avifResult result) {
   if (result == AVIF_RESULT_OK) return;
   const char* cause =
       result == AVIF_RESULT_TRUNCATED_DATA ? "truncated" : "damaged, or of a kind that is not supported";
@@ -22,20 +22,20 @@ void check(avifResult result) {
 }
 
 /// Reads all but the pixels. `file` must outlive the decoder.
-Decoder open(std::string_view file) {
+Decoder open_avif(std::string_view file) {
   Decoder decoder(avifDecoderCreate(), avifDecoderDestroy);
   if (!decoder) throw std::bad_alloc();
   // Many real files break these two rules, and Pillow reads them.
   decoder->strictFlags &= ~(AVIF_STRICT_CLAP_VALID | AVIF_STRICT_PIXI_REQUIRED);
-  check(avifDecoderSetIOMemory(decoder.get(), unsigned_data(file), file.size()));
-  check(avifDecoderParse(decoder.get()));
+  check_avif(avifDecoderSetIOMemory(decoder.get(), unsigned_data(file), file.size()));
+  check_avif(avifDecoderParse(decoder.get()));
   return decoder;
 }
 
 Size size_of(const avifImage& image) { return {static_cast<int>(image.width), static_cast<int>(image.height)}; }
 
 /// The file's own turn and mirror replace the orientation in its EXIF. XMP counts only if neither says anything.
-int orientation_of(const avifImage& image) {
+int avif_orientation(const avifImage& image) {
   // By the quarter turns to the left, and then by the mirror: none, top to bottom, or left to right.
   constexpr std::array<std::array<int, 3>, 4> kOrientations{{{1, 4, 2}, {8, 5, 7}, {3, 2, 4}, {6, 7, 5}}};
   const auto [axis] = image.imir;  // Releases of libavif differ in its name.
@@ -48,15 +48,15 @@ int orientation_of(const avifImage& image) {
                                                                  : find_orientation(text(image.exif), text(image.xmp));
 }
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
-  const Decoder decoder = open(source.whole());
-  return {{.size = size_of(*decoder->image), .orientation = orientation_of(*decoder->image)}};
+std::vector<Header> read_avif_headers(Source& source, const ReadOptions& /*options*/) {
+  const Decoder decoder = open_avif(source.whole());
+  return {{.size = size_of(*decoder->image), .orientation = avif_orientation(*decoder->image)}};
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
-  const Decoder decoder = open(source.whole());
+DecodedImage read_avif_pixels(Source& source, const Header& header, const ReadOptions& options) {
+  const Decoder decoder = open_avif(source.whole());
   expect_size(header, size_of(*decoder->image));
-  check(avifDecoderNextImage(decoder.get()));
+  check_avif(avifDecoderNextImage(decoder.get()));
   const avifImage& image = *decoder->image;
   if (size_of(image) != header.size)
     throw DecodeError("the AVIF is damaged (its picture is not of the size that it states)");
@@ -72,7 +72,7 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
   rgb.rowBytes = image.width * (has_alpha ? 4 : 3);
   std::vector<std::uint8_t> converted(has_alpha || is_gray ? std::size_t{rgb.rowBytes} * image.height : 0);
   rgb.pixels = converted.empty() ? canvas.row(0) : converted.data();
-  check(avifImageYUVToRGB(&image, &rgb));
+  check_avif(avifImageYUVToRGB(&image, &rgb));
   for (int y = 0; y < header.size.height; ++y) {
     const std::uint8_t* row = rgb.pixels + std::size_t{rgb.rowBytes} * y;
     if (has_alpha) canvas.put_with_alpha(y, row);
@@ -83,6 +83,6 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
 
 }  // namespace
 
-const Codec kAvif{.read_headers = read_headers, .read_pixels = read_pixels};
+const Codec kAvif{.read_headers = read_avif_headers, .read_pixels = read_avif_pixels};
 
 }  // namespace tilefeed::io

@@ -42,7 +42,7 @@ struct Bitmap {
   [[nodiscard]] std::uint64_t stride() const { return (row_bytes() + 3) / 4 * 4; }
 };
 
-[[noreturn]] void fail_truncated() { throw DecodeError("the BMP is truncated (it ends before its last pixel)"); }
+[[noreturn]] void fail_truncated_bmp() { throw DecodeError("the BMP is truncated (it ends before its last pixel)"); }
 
 [[noreturn]] void fail_unsupported(std::string_view kind) {
   throw DecodeError(fmt::format("a BMP with {} is not supported", kind));
@@ -50,7 +50,7 @@ struct Bitmap {
 
 std::string_view bytes_at(Source& source, std::uint64_t offset, std::uint64_t count) {
   const std::string_view bytes = source.view(offset, count);
-  if (bytes.size() < count) fail_truncated();
+  if (bytes.size() < count) fail_truncated_bmp();
   return bytes;
 }
 
@@ -192,11 +192,11 @@ void split_fields(const Bitmap& bitmap, const std::uint8_t* stored, int channels
   }
 }
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
+std::vector<Header> read_bmp_headers(Source& source, const ReadOptions& /*options*/) {
   return {{.size = read_bitmap(source).size}};
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
+DecodedImage read_bmp_pixels(Source& source, const Header& header, const ReadOptions& options) {
   const Bitmap bitmap = read_bitmap(source);
   expect_size(header, bitmap.size);
   const auto [width, height] = bitmap.size;
@@ -207,7 +207,7 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
     return canvas.finish();
   }
 
-  if (bitmap.pixels_offset + (height - 1) * bitmap.stride() + bitmap.row_bytes() > source.size()) fail_truncated();
+  if (bitmap.pixels_offset + (height - 1) * bitmap.stride() + bitmap.row_bytes() > source.size()) fail_truncated_bmp();
   Canvas canvas = bitmap.bits <= 8 ? Canvas(bitmap.size, bitmap.palette, options) : Canvas(bitmap.size, 3, options);
   std::vector<std::uint8_t> rgba(std::size_t{4} * width);
   for (int row = 0; row < height; ++row) {
@@ -230,6 +230,6 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
 
 }  // namespace
 
-const Codec kBmp{.read_headers = read_headers, .read_pixels = read_pixels};
+const Codec kBmp{.read_headers = read_bmp_headers, .read_pixels = read_bmp_pixels};
 
 }  // namespace tilefeed::io

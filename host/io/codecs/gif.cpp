@@ -15,15 +15,15 @@
 namespace tilefeed::io {
 namespace {
 
-[[noreturn]] void fail_truncated() { throw DecodeError("the GIF is truncated (it ends before its last pixel)"); }
+[[noreturn]] void fail_truncated_gif() { throw DecodeError("the GIF is truncated (it ends before its last pixel)"); }
 
 /// Holds giflib's state, which points back to this object.
-class Reader {
+class GifReader {
  public:
-  explicit Reader(Source& source) : source_(source) {}
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  ~Reader() { DGifCloseFile(gif_, nullptr); }
+  explicit GifReader(Source& source) : source_(source) {}
+  GifReader(const GifReader&) = delete;
+  GifReader& operator=(const GifReader&) = delete;
+  ~GifReader() { DGifCloseFile(gif_, nullptr); }
 
   /// Reads up to the first frame's pixels, and gives the size. Pillow widens a screen that the frame overhangs.
   Size open() {
@@ -105,7 +105,7 @@ class Reader {
     const std::size_t count = std::size_t{1} * frame().Width * frame().Height;
     expect_enough_data("GIF", count, codes.size(), kMostLzwPerByte);
     auto indices = std::make_unique_for_overwrite<std::uint8_t[]>(count + kLzwSlackBytes);
-    if (!expand_lzw(codes, index_bits, {indices.get(), count + kLzwSlackBytes})) fail_truncated();
+    if (!expand_lzw(codes, index_bits, {indices.get(), count + kLzwSlackBytes})) fail_truncated_gif();
     return indices;
   }
 
@@ -126,12 +126,12 @@ class Reader {
   }
 
   static int on_read(GifFileType* gif, GifByteType* target, int count) noexcept {
-    Reader& reader = *static_cast<Reader*>(gif->UserData);
+    GifReader& reader = *static_cast<GifReader*>(gif->UserData);
     try {
       const std::string_view bytes = reader.source_.view(reader.position_, count);
       reader.position_ += bytes.copy(reinterpret_cast<char*>(target), count);
       if (std::ssize(bytes) == count) return count;
-      fail_truncated();
+      fail_truncated_gif();
     } catch (...) {
       reader.read_error_ = std::current_exception();
       return 0;
@@ -170,12 +170,12 @@ std::vector<std::size_t> stored_rows(const GifImageDesc& frame) {
   return places;
 }
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
-  return {{.size = Reader(source).open()}};
+std::vector<Header> read_gif_headers(Source& source, const ReadOptions& /*options*/) {
+  return {{.size = GifReader(source).open()}};
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
-  Reader reader(source);
+DecodedImage read_gif_pixels(Source& source, const Header& header, const ReadOptions& options) {
+  GifReader reader(source);
   expect_size(header, reader.open());
   const GifImageDesc& frame = reader.frame();
   const auto stored = reader.read_indices();
@@ -193,8 +193,8 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
   return canvas.finish();
 }
 
-Timing time_frames(Source& source) {
-  Reader reader(source);
+Timing time_gif(Source& source) {
+  GifReader reader(source);
   reader.open();
   Timing timing;
   do {
@@ -206,8 +206,8 @@ Timing time_frames(Source& source) {
   return timing;
 }
 
-void play(Source& source, Size size, const TakeFrame& take) {
-  Reader reader(source);
+void play_gif(Source& source, Size size, const TakeFrame& take) {
+  GifReader reader(source);
   expect_size({.size = size}, reader.open());
   Screen screen(size, reader.palette().colors[reader.backdrop()]);
   for (bool is_first = true; is_first || reader.next_frame(); is_first = false) {
@@ -231,7 +231,7 @@ void play(Source& source, Size size, const TakeFrame& take) {
 
 }  // namespace
 
-const Codec kGif{.read_headers = read_headers, .read_pixels = read_pixels};
-const Animator kGifAnimator{.time = time_frames, .play = play};
+const Codec kGif{.read_headers = read_gif_headers, .read_pixels = read_gif_pixels};
+const Animator kGifAnimator{.time = time_gif, .play = play_gif};
 
 }  // namespace tilefeed::io

@@ -38,7 +38,7 @@ Function* find(const char* name) {
 
 #define TILEFEED_HEIF(name) find<decltype(heif_##name)>("heif_" #name)
 
-void check(const heif_error& error) {
+void check_heif(const heif_error& error) {
   if (error.code == heif_error_Ok) return;
   const char* cause = error.subcode == heif_suberror_End_of_data     ? "truncated"
                       : error.code == heif_error_Unsupported_feature ? "of a kind that is not supported"
@@ -57,9 +57,9 @@ struct Primary {
   OwnedConst<heif_image_handle> handle{nullptr, TILEFEED_HEIF(image_handle_release)};
 
   explicit Primary(std::string_view file) {
-    check(TILEFEED_HEIF(context_read_from_memory_without_copy)(context.get(), file.data(), file.size(), nullptr));
+    check_heif(TILEFEED_HEIF(context_read_from_memory_without_copy)(context.get(), file.data(), file.size(), nullptr));
     heif_image_handle* found = nullptr;
-    check(TILEFEED_HEIF(context_get_primary_image_handle)(context.get(), &found));
+    check_heif(TILEFEED_HEIF(context_get_primary_image_handle)(context.get(), &found));
     handle.reset(found);
   }
 
@@ -68,11 +68,11 @@ struct Primary {
   }
 };
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
+std::vector<Header> read_heic_headers(Source& source, const ReadOptions& /*options*/) {
   return {{.size = Primary(source.whole()).size()}};
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
+DecodedImage read_heic_pixels(Source& source, const Header& header, const ReadOptions& options) {
   const Primary primary(source.whole());
   expect_size(header, primary.size());
   const bool has_alpha = TILEFEED_HEIF(image_handle_has_alpha_channel)(primary.handle.get()) != 0;
@@ -83,9 +83,9 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
                                               TILEFEED_HEIF(decoding_options_free));
   settings->convert_hdr_to_8bit = 1;
   heif_image* decoded = nullptr;
-  check(TILEFEED_HEIF(decode_image)(primary.handle.get(), &decoded, heif_colorspace_RGB,
-                                    has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB,
-                                    settings.get()));
+  check_heif(TILEFEED_HEIF(decode_image)(primary.handle.get(), &decoded, heif_colorspace_RGB,
+                                         has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB,
+                                         settings.get()));
   const OwnedConst<heif_image> image(decoded, TILEFEED_HEIF(image_release));
   const Size size{TILEFEED_HEIF(image_get_width)(decoded, heif_channel_interleaved),
                   TILEFEED_HEIF(image_get_height)(decoded, heif_channel_interleaved)};
@@ -112,6 +112,6 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
 
 }  // namespace
 
-const Codec kHeic{.read_headers = read_headers, .read_pixels = read_pixels};
+const Codec kHeic{.read_headers = read_heic_headers, .read_pixels = read_heic_pixels};
 
 }  // namespace tilefeed::io

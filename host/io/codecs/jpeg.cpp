@@ -138,7 +138,7 @@ struct Decompressor : Client {
   }
 };
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
+std::vector<Header> read_jpeg_headers(Source& source, const ReadOptions& /*options*/) {
   // Metadata of any length precedes the size, so this tries ever longer prefixes of the file.
   for (std::uint64_t bytes = 1 << 14;; bytes *= 8) {
     const std::string_view beginning = source.view(0, bytes);
@@ -159,7 +159,7 @@ void inverted_cmyk_to_rgb(std::span<const std::uint8_t> cmyk, std::uint8_t* rgb)
   }
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
+DecodedImage read_jpeg_pixels(Source& source, const Header& header, const ReadOptions& options) {
   Decompressor jpeg;
   expect_size(header, jpeg.open(source.whole()));
   jpeg_decompress_struct& info = jpeg.info;
@@ -193,6 +193,6 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
 
 }  // namespace
 
-const Codec kJpeg{.read_headers = read_headers, .read_pixels = read_pixels};
+const Codec kJpeg{.read_headers = read_jpeg_headers, .read_pixels = read_jpeg_pixels};
 
 }  // namespace tilefeed::io

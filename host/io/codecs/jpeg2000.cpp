@@ -13,10 +13,10 @@ namespace tilefeed::io {
 namespace {
 
 /// OpenJPEG's state, whose callbacks point to it.
-class Reader {
+class Jpeg2000Reader {
  public:
   /// Reads the header.
-  explicit Reader(Source& source)
+  explicit Jpeg2000Reader(Source& source)
       : source_(source),
         codec_(opj_create_decompress(source.view(0, 1) == "\xff" ? OPJ_CODEC_J2K : OPJ_CODEC_JP2), opj_destroy_codec) {
     if (!stream_ || !codec_) throw std::bad_alloc();
@@ -24,11 +24,11 @@ class Reader {
     opj_stream_set_user_data_length(stream_.get(), source.size());
     opj_stream_set_read_function(stream_.get(), on_read);
     opj_stream_set_skip_function(stream_.get(), [](OPJ_OFF_T count, void* self) {
-      static_cast<Reader*>(self)->position_ += count;
+      static_cast<Jpeg2000Reader*>(self)->position_ += count;
       return count;
     });
     opj_stream_set_seek_function(stream_.get(), [](OPJ_OFF_T offset, void* self) {
-      static_cast<Reader*>(self)->position_ = offset;
+      static_cast<Jpeg2000Reader*>(self)->position_ = offset;
       return OPJ_TRUE;
     });
     opj_set_error_handler(codec_.get(), on_error, this);
@@ -40,8 +40,8 @@ class Reader {
     image_.reset(image);
     check(status);
   }
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
+  Jpeg2000Reader(const Jpeg2000Reader&) = delete;
+  Jpeg2000Reader& operator=(const Jpeg2000Reader&) = delete;
 
   [[nodiscard]] const opj_image_t& image() const { return *image_; }
   [[nodiscard]] Size size() const {
@@ -52,14 +52,14 @@ class Reader {
 
  private:
   static OPJ_SIZE_T on_read(void* target, OPJ_SIZE_T count, void* self) {
-    Reader& reader = *static_cast<Reader*>(self);
+    Jpeg2000Reader& reader = *static_cast<Jpeg2000Reader*>(self);
     const std::size_t got = reader.source_.copy(reader.position_, {static_cast<char*>(target), count});
     reader.position_ += got;
     return got == 0 ? static_cast<OPJ_SIZE_T>(-1) : got;
   }
 
   static void on_error(const char* message, void* self) {
-    auto& first = static_cast<Reader*>(self)->first_error_;
+    auto& first = static_cast<Jpeg2000Reader*>(self)->first_error_;
     const std::string_view text = message;
     if (first[0] == '\0') text.copy(first.data(), std::min(text.find('\n'), first.size() - 1));
   }
@@ -136,14 +136,14 @@ bool is_ycbcr(const opj_image_t& image) {
   return !is_subsampled(0) && (is_subsampled(1) || is_subsampled(2));
 }
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
-  const Reader reader(source);
+std::vector<Header> read_jpeg2000_headers(Source& source, const ReadOptions& /*options*/) {
+  const Jpeg2000Reader reader(source);
   check_components(reader.image());
   return {{.size = reader.size()}};
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
-  Reader reader(source);
+DecodedImage read_jpeg2000_pixels(Source& source, const Header& header, const ReadOptions& options) {
+  Jpeg2000Reader reader(source);
   expect_size(header, reader.size());
   reader.decode();
   const opj_image_t& image = reader.image();
@@ -177,6 +177,6 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
 
 }  // namespace
 
-const Codec kJpeg2000{.read_headers = read_headers, .read_pixels = read_pixels};
+const Codec kJpeg2000{.read_headers = read_jpeg2000_headers, .read_pixels = read_jpeg2000_pixels};
 
 }  // namespace tilefeed::io

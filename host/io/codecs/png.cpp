@@ -19,16 +19,16 @@ namespace {
 constexpr std::size_t kSignatureBytes = 8;
 
 /// libpng's state, whose callbacks point to it.
-struct Reader {
+struct PngReader {
   ErrorTrap trap;
   std::string_view unread;
   png_structp png = nullptr;
   png_infop info = nullptr;
 
-  Reader() = default;
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
+  PngReader() = default;
+  PngReader(const PngReader&) = delete;
+  PngReader& operator=(const PngReader&) = delete;
+  ~PngReader() { png_destroy_read_struct(&png, &info, nullptr); }
 
   /// Reads up to the first IDAT, and gives the size.
   Size open(std::string_view file) {
@@ -46,11 +46,11 @@ struct Reader {
   }
 
   static void on_error(png_structp png, png_const_charp detail) {
-    static_cast<Reader*>(png_get_error_ptr(png))->trap.fail("the PNG is damaged", detail);
+    static_cast<PngReader*>(png_get_error_ptr(png))->trap.fail("the PNG is damaged", detail);
   }
 
   static void on_read(png_structp png, png_bytep target, std::size_t count) {
-    Reader& reader = *static_cast<Reader*>(png_get_io_ptr(png));
+    PngReader& reader = *static_cast<PngReader*>(png_get_io_ptr(png));
     if (count > reader.unread.size()) reader.trap.fail("the PNG is truncated", "it ends before its last pixel");
     std::memcpy(target, reader.unread.data(), count);
     reader.unread.remove_prefix(count);
@@ -107,9 +107,9 @@ std::string from_raw_profile(std::string_view text) {
   return bytes;
 }
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
+std::vector<Header> read_png_headers(Source& source, const ReadOptions& /*options*/) {
   const Metadata metadata = gather_metadata(source);
-  Reader reader;
+  PngReader reader;
   const Size size = reader.open(metadata.file);
   png_textp texts = nullptr;
   const int count = png_get_text(reader.png, reader.info, &texts, nullptr);
@@ -132,7 +132,7 @@ struct Layout {
   std::optional<Palette> palette;
 };
 
-Layout layout_of(const Reader& reader) {
+Layout layout_of(const PngReader& reader) {
   const int type = png_get_color_type(reader.png, reader.info);
   Layout layout{.bits = png_get_bit_depth(reader.png, reader.info),
                 .channels = (type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
@@ -164,7 +164,7 @@ Layout layout_of(const Reader& reader) {
 
 /// Pillow keeps a palette's transparency only if it is one colour, and wholly clear. Of another key it keeps each low
 /// byte, which it scales only if the depth is 1.
-void tell_key(const Reader& reader, const Layout& layout, Canvas& canvas) {
+void tell_key(const PngReader& reader, const Layout& layout, Canvas& canvas) {
   if (png_get_color_type(reader.png, reader.info) == PNG_COLOR_TYPE_PALETTE) {
     const auto& colors = layout.palette.value().colors;
     const auto is_not_opaque = [](Color color) { return color.alpha != 255; };
@@ -206,7 +206,7 @@ void normalise_row(const Layout& layout, const std::uint8_t* components, Canvas&
   }
 }
 
-void read_any_rows(Reader& reader, PngRows rows, const PutRow& put) {
+void read_any_rows(PngReader& reader, PngRows rows, const PutRow& put) {
   int passes = 1;
   reader.trap.run([&] {
     passes = png_set_interlace_handling(reader.png);
@@ -237,7 +237,7 @@ std::size_t filtered_bytes(Size size, int pixel_bits, bool interlaced) {
 /// `damage` is what has been mended in `file`, if anything.
 DecodedImage read_file(std::string_view file, const Header& header, const ReadOptions& options,
                        const char* damage = "") {
-  Reader reader;
+  PngReader reader;
   expect_size(header, reader.open(file));
   const PngRows rows{
       .count = header.size.height,
@@ -279,12 +279,12 @@ DecodedImage read_file(std::string_view file, const Header& header, const ReadOp
   return canvas.finish();
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
+DecodedImage read_png_pixels(Source& source, const Header& header, const ReadOptions& options) {
   return read_file(source.whole(), header, options);
 }
 
 }  // namespace
 
-const Codec kPng{.read_headers = read_headers, .read_pixels = read_pixels};
+const Codec kPng{.read_headers = read_png_headers, .read_pixels = read_png_pixels};
 
 }  // namespace tilefeed::io

@@ -87,13 +87,13 @@ DecodedImage decode(const Animation& animation, const Frame& frame, Size size, s
   return kPng.read_pixels(source, {.size = size}, options);
 }
 
-Timing time_frames(Source& source) {
+Timing time_png(Source& source) {
   Timing timing;
   for (const Frame& frame : split(source.whole()).frames) timing = {timing.frames + 1, timing.seconds + frame.seconds};
   return timing;
 }
 
-void play(Source& source, Size size, const TakeFrame& take) {
+void play_png(Source& source, Size size, const TakeFrame& take) {
   const Animation animation = split(source.whole());
   Screen screen(size, animation.zero);
   for (const Frame& frame : animation.frames) {
@@ -120,6 +120,6 @@ void play(Source& source, Size size, const TakeFrame& take) {
 
 }  // namespace
 
-const Animator kPngAnimator{.time = time_frames, .play = play};
+const Animator kPngAnimator{.time = time_png, .play = play_png};
 
 }  // namespace tilefeed::io

@@ -12,7 +12,7 @@
 namespace tilefeed::io {
 namespace {
 
-[[noreturn]] void fail_truncated() { throw DecodeError("the PNM is truncated (it ends before its last pixel)"); }
+[[noreturn]] void fail_truncated_pnm() { throw DecodeError("the PNM is truncated (it ends before its last pixel)"); }
 
 [[noreturn]] void fail_damaged(std::string_view detail) {
   throw DecodeError(fmt::format("the PNM is damaged ({})", detail));
@@ -38,7 +38,7 @@ class Text {
   int next_visible() {
     int letter = next();
     while (is_space(letter)) letter = next();
-    if (letter == kEnd) fail_truncated();
+    if (letter == kEnd) fail_truncated_pnm();
     return letter;
   }
 
@@ -67,7 +67,7 @@ class Text {
   std::uint64_t position_ = 0;
 };
 
-struct Pixmap {
+struct PnmLayout {
   Size size;
   bool plain = false;
   bool bilevel = false;
@@ -81,32 +81,32 @@ struct Pixmap {
   }
 };
 
-Pixmap read_pixmap(Text& text) {
+PnmLayout read_pixmap(Text& text) {
   if (text.next() != 'P') fail_damaged("it has no signature");
   const int kind = text.next() - '0';
-  Pixmap pixmap{.size = {.width = text.number(), .height = text.number()},
-                .plain = kind <= 3,
-                .bilevel = kind % 3 == 1,
-                .channels = kind % 3 == 0 ? 3 : 1};
+  PnmLayout pixmap{.size = {.width = text.number(), .height = text.number()},
+                   .plain = kind <= 3,
+                   .bilevel = kind % 3 == 1,
+                   .channels = kind % 3 == 0 ? 3 : 1};
   if (!pixmap.bilevel) pixmap.maximum = text.number();
   if (pixmap.maximum < 1 || pixmap.maximum > 65535) fail_damaged("its maximum is not in 1 to 65535");
   return pixmap;
 }
 
-const std::uint8_t* binary_row(Source& source, std::uint64_t start, const Pixmap& pixmap, int y) {
+const std::uint8_t* binary_row(Source& source, std::uint64_t start, const PnmLayout& pixmap, int y) {
   const std::string_view row = source.view(start + y * pixmap.row_bytes(), pixmap.row_bytes());
-  if (row.size() < pixmap.row_bytes()) fail_truncated();
+  if (row.size() < pixmap.row_bytes()) fail_truncated_pnm();
   return unsigned_data(row);
 }
 
-int plain_component(Text& text, const Pixmap& pixmap) {
+int plain_component(Text& text, const PnmLayout& pixmap) {
   const int component = pixmap.bilevel ? '1' - text.next_visible() : text.number();
   if (component < 0 || component > pixmap.maximum) fail_damaged("a sample exceeds the maximum");
   return component;
 }
 
 /// Pillow rounds to even, and stretches gray of more than 8 bits to 16.
-void read_scaled(Source& source, Text& text, const Pixmap& pixmap, Canvas& canvas) {
+void read_scaled(Source& source, Text& text, const PnmLayout& pixmap, Canvas& canvas) {
   const bool wide = pixmap.maximum > 255;
   const bool gray16 = wide && pixmap.channels == 1;
   std::vector<std::uint16_t> scaled(pixmap.maximum + 1);
@@ -126,17 +126,17 @@ void read_scaled(Source& source, Text& text, const Pixmap& pixmap, Canvas& canva
   }
 }
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
+std::vector<Header> read_pnm_headers(Source& source, const ReadOptions& /*options*/) {
   Text text(source);
   return {{.size = read_pixmap(text).size}};
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
+DecodedImage read_pnm_pixels(Source& source, const Header& header, const ReadOptions& options) {
   Text text(source);
-  const Pixmap pixmap = read_pixmap(text);
+  const PnmLayout pixmap = read_pixmap(text);
   expect_size(header, pixmap.size);
   const std::uint64_t bytes = pixmap.row_bytes() * pixmap.size.height;
-  if (text.position() + bytes > source.size()) fail_truncated();
+  if (text.position() + bytes > source.size()) fail_truncated_pnm();
 
   if (pixmap.bilevel && !pixmap.plain) {
     Canvas canvas(pixmap.size, gray_ramp(1, true), options);
@@ -147,13 +147,13 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
   if (pixmap.plain || pixmap.maximum != 255) {
     read_scaled(source, text, pixmap, canvas);
   } else if (source.copy(text.position(), {reinterpret_cast<char*>(canvas.row(0)), bytes}) < bytes) {
-    fail_truncated();
+    fail_truncated_pnm();
   }
   return canvas.finish();
 }
 
 }  // namespace
 
-const Codec kPnm{.read_headers = read_headers, .read_pixels = read_pixels};
+const Codec kPnm{.read_headers = read_pnm_headers, .read_pixels = read_pnm_pixels};
 
 }  // namespace tilefeed::io

@@ -34,7 +34,7 @@ bool is_page(const TiffFile& file) {
   return (file.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0;
 }
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
+std::vector<Header> read_tiff_headers(Source& source, const ReadOptions& /*options*/) {
   TiffFile file(source, "rmO");  // Unmapped, and without the tables of strips.
   const Header first = header_of(file);
   std::vector<Header> headers;
@@ -187,7 +187,7 @@ void check_amount_of_data(const TiffFile& file, const TiffLayout& layout, std::u
                      most_per_byte);
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
+DecodedImage read_tiff_pixels(Source& source, const Header& header, const ReadOptions& options) {
   TiffFile file(source, "rm", header.position);
   const TiffLayout layout = read_tiff_layout(file);
   expect_size(header, layout.size);
@@ -207,6 +207,6 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
 
 }  // namespace
 
-const Codec kTiff{.read_headers = read_headers, .read_pixels = read_pixels};
+const Codec kTiff{.read_headers = read_tiff_headers, .read_pixels = read_tiff_pixels};
 
 }  // namespace tilefeed::io

@@ -40,7 +40,7 @@ int read_orientation(Source& source, std::uint64_t end, unsigned flags) {
   return find_orientation(exif, xmp);
 }
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& /*options*/) {
+std::vector<Header> read_webp_headers(Source& source, const ReadOptions& /*options*/) {
   const std::string head(source.view(0, kFeatureBytes));
   const std::uint64_t end = head.size() < kRiffBytes ? kRiffBytes : kChunkHeadBytes + little_endian(head.substr(4, 4));
   if (end > source.size()) throw DecodeError("the WebP is truncated (it is shorter than its header says)");
@@ -72,7 +72,7 @@ void read_next_frame(const FrameDecoder& decoder, const WebPBitstreamFeatures& f
   }
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
+DecodedImage read_webp_pixels(Source& source, const Header& header, const ReadOptions& options) {
   const std::string_view file = source.whole();
   const WebPBitstreamFeatures features = features_of(file);
   expect_size(header, {.width = features.width, .height = features.height});
@@ -86,7 +86,7 @@ DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions
   return canvas.finish();
 }
 
-Timing time_frames(Source& source) {
+Timing time_webp(Source& source) {
   const std::string_view file = source.whole();
   const WebPData data{.bytes = unsigned_data(file), .size = file.size()};
   const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> parts(WebPDemux(&data), WebPDemuxDelete);
@@ -101,7 +101,7 @@ Timing time_frames(Source& source) {
   return timing;
 }
 
-void play(Source& source, Size size, const TakeFrame& take) {
+void play_webp(Source& source, Size size, const TakeFrame& take) {
   const std::string_view file = source.whole();
   const WebPBitstreamFeatures features = features_of(file);
   expect_size({.size = size}, {features.width, features.height});
@@ -114,7 +114,7 @@ void play(Source& source, Size size, const TakeFrame& take) {
 
 }  // namespace
 
-const Codec kWebp{.read_headers = read_headers, .read_pixels = read_pixels};
-const Animator kWebpAnimator{.time = time_frames, .play = play};
+const Codec kWebp{.read_headers = read_webp_headers, .read_pixels = read_webp_pixels};
+const Animator kWebpAnimator{.time = time_webp, .play = play_webp};
 
 }  // namespace tilefeed::io

@@ -19,7 +19,7 @@ int pixels_in(double points, double dpi, PdfRenderer renderer) {
   return static_cast<int>(std::clamp<double>(std::ceil(exact), 1, INT_MAX));
 }
 
-std::vector<Header> read_headers(Source& source, const ReadOptions& options) {
+std::vector<Header> read_pdf_headers(Source& source, const ReadOptions& options) {
   const PdfRenderer renderer = options.pdf->renderer;
   const std::vector<PagePoints> sizes =
       (renderer == PdfRenderer::pdfium ? pdfium_page_sizes : poppler_page_sizes)(source, options);
@@ -49,7 +49,7 @@ std::vector<Header> read_headers(Source& source, const ReadOptions& options) {
   return headers;
 }
 
-DecodedImage read_pixels(Source& source, const Header& header, const ReadOptions& options) {
+DecodedImage read_pdf_pixels(Source& source, const Header& header, const ReadOptions& options) {
   return (options.pdf->renderer == PdfRenderer::pdfium ? render_with_pdfium : render_with_poppler)(source, header,
                                                                                                    options);
 }
@@ -61,6 +61,6 @@ void fail_locked(const PdfOptions& options) {
                                              : "the PDF is locked with a password, and not with the one that is given");
 }
 
-const Codec kPdf{.read_headers = read_headers, .read_pixels = read_pixels};
+const Codec kPdf{.read_headers = read_pdf_headers, .read_pixels = read_pdf_pixels};
 
 }  // namespace tilefeed::io

@@ -54,13 +54,13 @@ struct AriaGeometry {
   }
 };
 
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
+std::vector<SideOutput> aria_side_outputs(const PlanData& plan) {
   const ImageInfo& last = plan.images.back();
   return {mask_of_canvases("pixel_mask", plan, {last.tile_offset + last.tiles}, SideType::boolean),
           {.name = "num_crops", .shape = {}, .values = {std::ranges::max(plan.images, {}, &ImageInfo::tiles).tiles}}};
 }
 
-RecipeData read(Config& config) {
+RecipeData read_aria(Config& config) {
   const int side = config.integer("max_image_size");
   if (side != 490 && side != 980) config.reject("max_image_size", "it must be 490 or 980");
   const AriaGeometry geometry{
@@ -68,7 +68,8 @@ RecipeData read(Config& config) {
       .shortest = config.integer("min_image_size", 0, side),
       .resolutions = config.flag("split_image") ? config.extents("split_resolutions") : std::vector<Size>{},
       .filter = config.filter()};
-  return {.tensors = {{.geometry = geometry}}, .side_outputs = side_outputs, .patch_size = read_tower_patch(config)};
+  return {
+      .tensors = {{.geometry = geometry}}, .side_outputs = aria_side_outputs, .patch_size = read_tower_patch(config)};
 }
 
 }  // namespace
@@ -83,7 +84,7 @@ std::vector<ModelSpec> aria_specs() {
                               [980, 1960], [980, 1470], [980, 980], [980, 490], [1470, 490], [1470, 980], [1960, 490],
                               [1960, 980], [2450, 490], [2940, 490], [3430, 490], [3920, 490]]})",
                         kHalfStatistics},
-           .read = read,
+           .read = read_aria,
            .float_images = {.with_pillow = false},
            .stock = {.outputs = {{"pixel_values"}, {"pixel_mask"}, {"num_crops", Form::numbers}}}}};
 }

@@ -8,9 +8,11 @@
 namespace tilefeed::detail {
 namespace {
 
-std::vector<SideOutput> side_outputs(const PlanData& plan) { return {tiles_per_image("num_patches", plan)}; }
+std::vector<SideOutput> cohere2_vision_side_outputs(const PlanData& plan) {
+  return {tiles_per_image("num_patches", plan)};
+}
 
-RecipeData read(Config& config) {
+RecipeData read_cohere2_vision(Config& config) {
   // The Processor takes the square of the patch size for the tokens of a tile.
   const int patch = config.integer("patch_size", 1, kMaxPatch);
   TensorRule rule;
@@ -27,7 +29,7 @@ RecipeData read(Config& config) {
     };
     rule.batching.ragged = !step.is_fixed();
   }
-  return {.tensors = {rule}, .side_outputs = side_outputs, .patch_size = patch};
+  return {.tensors = {rule}, .side_outputs = cohere2_vision_side_outputs, .patch_size = patch};
 }
 
 }  // namespace
@@ -39,7 +41,7 @@ std::vector<ModelSpec> cohere2_vision_specs() {
            .defaults = {R"({"size": {"height": 512, "width": 512}, "resample": 3, "crop_to_patches": true,
                             "min_patches": 1, "max_patches": 12, "patch_size": 16})",
                         kClipStatistics},
-           .read = read,
+           .read = read_cohere2_vision,
            .only_torchvision = true,
            .stock = {.outputs = {{"pixel_values", Form::tiles}, {"num_patches", Form::numbers}}}}};
 }

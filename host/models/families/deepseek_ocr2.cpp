@@ -65,7 +65,7 @@ SideOutput tile_counts(const PlanData& plan) {
 }
 
 /// The tokens for a square of `side` pixels, with the Processor's divisions in their order.
-std::int64_t read_tokens(const Config& config, int side) {
+std::int64_t read_deepseek_ocr2_tokens(const Config& config, int side) {
   const auto across = static_cast<std::int64_t>(
       std::ceil(static_cast<double>(side) / config.integer("patch_size") / config.integer("downsample_ratio")));
   return across * across;
@@ -84,8 +84,8 @@ RecipeData read_deepseek(Config& config) {
                           .filter = config.filter(),
                           .background = config.colour("background_color")};
   // The Processor counts the tokens of `size` even where the square has the side of a tile, and adds a separator.
-  const std::int64_t global_tokens = read_tokens(config, config.extent("size").height) + 1;
-  const std::int64_t tile_tokens = read_tokens(config, local.side);
+  const std::int64_t global_tokens = read_deepseek_ocr2_tokens(config, config.extent("size").height) + 1;
+  const std::int64_t tile_tokens = read_deepseek_ocr2_tokens(config, local.side);
   const auto tokens_of = [=](int cols, int rows) { return global_tokens + tile_tokens * cols * rows; };
   return {.tensors = both_views(global, local, tokens_of),
           .side_outputs = [](const PlanData& plan) { return std::vector{tile_counts(plan)}; },
@@ -118,37 +118,37 @@ RecipeData read_unlimited(Config& config) {
   return {.tensors = both_views(global, local, tokens_of), .side_outputs = side_outputs, .patch_size = patch};
 }
 
-constexpr std::string_view kSummary =
+constexpr std::string_view kDeepseekOcr2Summary =
     "The whole image centred on a square; for a large image, also the grid closest in shape";
-constexpr std::string_view kDefaults = R"({"size": {"height": 1024, "width": 1024}, "resample": 3,
+constexpr std::string_view kDeepseekOcr2Defaults = R"({"size": {"height": 1024, "width": 1024}, "resample": 3,
     "crop_to_patches": true, "min_patches": 2, "background_color": [127, 127, 127], "patch_size": 16,
     "downsample_ratio": 4})";
 
 }  // namespace
 
 std::vector<ModelSpec> deepseek_ocr2_specs() {
-  return {
-      {.classes = {"DeepseekOcr2"},
-       .model_types = {{"deepseek_ocr2", "DeepseekOcr2Processor"}},
-       .summary = kSummary,
-       .defaults = {R"({"max_patches": 6, "tile_size": 768})", kDefaults, kHalfStatistics},
-       .presets = {{"deepseek-ocr2", "DeepSeek-OCR 2"}},
-       .read = read_deepseek,
-       .float_images = {.with_pillow = false},
-       .stock = {.outputs = {{"pixel_values", Form::tiles},
-                             {"num_local_patches", Form::numbers},
-                             {"pixel_values_local", Form::tiles}}}},
-      {.classes = {"UnlimitedOcr"},
-       .model_types = {{"unlimited_ocr"}},
-       .summary = kSummary,
-       .defaults = {R"({"max_patches": 32, "tile_size": 640, "maximum_pad_value": 640})", kDefaults, kHalfStatistics},
-       .read = read_unlimited,
-       .only_torchvision = true,
-       .stock = {.outputs = {{"pixel_values", Form::tiles},
-                             {"pixel_values_local", Form::tiles},
-                             {.name = "num_local_patches", .form = Form::numbers, .stays_a_list = true},
-                             {.name = "patches_grid", .form = Form::numbers, .stays_a_list = true}},
-                 .attribute_settings = {"background_color"}}}};
+  return {{.classes = {"DeepseekOcr2"},
+           .model_types = {{"deepseek_ocr2", "DeepseekOcr2Processor"}},
+           .summary = kDeepseekOcr2Summary,
+           .defaults = {R"({"max_patches": 6, "tile_size": 768})", kDeepseekOcr2Defaults, kHalfStatistics},
+           .presets = {{"deepseek-ocr2", "DeepSeek-OCR 2"}},
+           .read = read_deepseek,
+           .float_images = {.with_pillow = false},
+           .stock = {.outputs = {{"pixel_values", Form::tiles},
+                                 {"num_local_patches", Form::numbers},
+                                 {"pixel_values_local", Form::tiles}}}},
+          {.classes = {"UnlimitedOcr"},
+           .model_types = {{"unlimited_ocr"}},
+           .summary = kDeepseekOcr2Summary,
+           .defaults = {R"({"max_patches": 32, "tile_size": 640, "maximum_pad_value": 640})", kDeepseekOcr2Defaults,
+                        kHalfStatistics},
+           .read = read_unlimited,
+           .only_torchvision = true,
+           .stock = {.outputs = {{"pixel_values", Form::tiles},
+                                 {"pixel_values_local", Form::tiles},
+                                 {.name = "num_local_patches", .form = Form::numbers, .stays_a_list = true},
+                                 {.name = "patches_grid", .form = Form::numbers, .stays_a_list = true}},
+                     .attribute_settings = {"background_color"}}}};
 }
 
 }  // namespace tilefeed::detail

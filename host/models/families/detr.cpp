@@ -43,7 +43,7 @@ struct Resize {
   std::optional<TorchStep> step{};  ///< It replaces the base class's resize.
 };
 
-MaskedView read_view(const Config& config, const Resize& resize) {
+MaskedView read_detr_view(const Config& config, const Resize& resize) {
   if (!config.flag("do_resize")) {
     return [step = resize.step](Size source, Match) {
       return one_tile(step ? step->of(source, source) : whole(kSource, source));
@@ -67,7 +67,7 @@ RecipeData read_detector(const Config& config, const Resize& resize, int patch =
     config.reject("format", "it must be coco_detection or coco_panoptic");
   }
   const MaskedPadding padding = config.flag("do_pad") ? read_pad_size(config) : MaskedPadding{.is_on = false};
-  return with_pixel_mask(read_view(config, resize), padding, patch);
+  return with_pixel_mask(read_detr_view(config, resize), padding, patch);
 }
 
 /// Translates the keys of older configs.
@@ -100,7 +100,7 @@ RecipeData read_mask_former(Config& config) {
   config.set_defaults(fmt::format(R"({{"size": {{"shortest_edge": 800, "longest_edge": {}}}}})", longest));
   const Resize resize{.longest_edge = legacy_longest_edge(config, 0),
                       .multiple = config.flag("do_resize") ? std::max(config.integer("size_divisor", 0), 1) : 1};
-  return with_pixel_mask(read_view(config, resize), read_pad_size(config));
+  return with_pixel_mask(read_detr_view(config, resize), read_pad_size(config));
 }
 
 /// It pads to the batch's size, whatever `do_pad` and `pad_size` say.
@@ -110,10 +110,10 @@ RecipeData read_one_former(Config& config) {
 }
 
 constexpr std::string_view kEdges = R"({"size": {"shortest_edge": 800, "longest_edge": 1333}, "resample": 2})";
-constexpr std::string_view kSummary = "One resize within two edges, padded to the batch's size";
+constexpr std::string_view kDetrSummary = "One resize within two edges, padded to the batch's size";
 
 ModelSpec detector(std::string_view name, std::vector<ModelType> types, RecipeData (*read)(Config&) = read_detr,
-                   std::string_view summary = kSummary, std::string_view settings = "{}") {
+                   std::string_view summary = kDetrSummary, std::string_view settings = "{}") {
   return {.classes = {name},
           .model_types = std::move(types),
           .summary = summary,
@@ -141,7 +141,8 @@ std::vector<ModelSpec> detr_specs() {
                "One resize of floats within two edges, without antialiasing, padded to the batch's size");
   rf_detr.only_torchvision = true;
   rf_detr.stock = {
-      .outputs = {{.name = "pixel_mask", .form = Form::masks, .is_always_stacked = true}, {"pixel_values"}},
+      .outputs = {{.name = "pixel_mask", .form = Form::masks, .only_if = "do_pad", .is_always_stacked = true},
+                  {"pixel_values"}},
       .pads = Pads::always};
   return {
       detr,
@@ -157,7 +158,7 @@ std::vector<ModelSpec> detr_specs() {
       mask_former("Mask2Former", {"mask2former"}),
       {.classes = {"OneFormer"},
        .model_types = {{"oneformer"}},
-       .summary = kSummary,
+       .summary = kDetrSummary,
        .defaults = {kEdges, kImageNetStatistics},
        .read = read_one_former,
        .stock = {.outputs = {{"pixel_values", Form::tiles}, {"pixel_mask", Form::masks}, {"task_inputs", Form::text}},

@@ -61,7 +61,7 @@ void centre_on_page(Geometry& geometry, Size page, Match match) {
   reframe(geometry, {-((page.width - size.width) >> 1), -((page.height - size.height) >> 1), page.width, page.height});
 }
 
-Geometry geometry_of(const PageSettings& settings, Size source, Match match) {
+Geometry donut_geometry(const PageSettings& settings, Size source, Match match) {
   const Size page = settings.page;
   const bool lies_across = std::int64_t{page.width - page.height} * (source.width - source.height) < 0;
   if (settings.turns && lies_across && !settings.can_turn) {
@@ -89,10 +89,10 @@ PageSettings read_page(const Config& config) {
   return settings;
 }
 
-RecipeData recipe_of(const PageSettings& settings, Config& config) {
+RecipeData donut_recipe(const PageSettings& settings, Config& config) {
   const int patch = read_tower_patch(config);
   const auto geometry = [=](Size source, Match match) {
-    Geometry result = geometry_of(settings, source, match);
+    Geometry result = donut_geometry(settings, source, match);
     result.tokens = squares_in(result.tile, patch);
     return result;
   };
@@ -110,7 +110,7 @@ RecipeData read_donut(Config& config) {
     settings.thumbnail_filter = falls_back ? Filter::bicubic : config.filter();
   }
   if (config.flag("do_center_crop")) settings.crop_size = config.extent("crop_size");
-  return recipe_of(settings, config);
+  return donut_recipe(settings, config);
 }
 
 RecipeData read_nougat(Config& config) {
@@ -121,10 +121,11 @@ RecipeData read_nougat(Config& config) {
   settings.can_turn = config.match() != Match::torchvision;
   if (config.flag("do_thumbnail")) settings.thumbnail_filter = Filter::bicubic;
   settings.has_reducing_gap = config.match() != Match::torchvision;
-  return recipe_of(settings, config);
+  return donut_recipe(settings, config);
 }
 
-constexpr std::string_view kSummary = "The short side resized, the long side reduced, and the image centred on black";
+constexpr std::string_view kDonutSummary =
+    "The short side resized, the long side reduced, and the image centred on black";
 constexpr std::string_view kSteps =
     R"({"resample": 2, "do_thumbnail": true, "do_align_long_axis": false, "do_pad": true})";
 
@@ -134,17 +135,17 @@ std::vector<ModelSpec> donut_specs() {
   return {
       {.classes = {"Donut"},
        .model_types = {{"donut-swin"}},
-       .summary = kSummary,
+       .summary = kDonutSummary,
        .defaults = {R"({"size": {"height": 2560, "width": 1920}})", kSteps, kHalfStatistics},
        .read = read_donut},
       {.classes = {"Nougat"},
        .model_types = {{"nougat"}},
-       .summary = kSummary,
+       .summary = kDonutSummary,
        .defaults = {R"({"size": {"height": 896, "width": 672}, "do_crop_margin": true})", kSteps, kImageNetStatistics},
        .read = read_nougat},
       {.classes = {"PPFormulaNet"},
        .model_types = {{"pp_formulanet"}},
-       .summary = kSummary,
+       .summary = kDonutSummary,
        .defaults = {R"({"size": {"height": 768, "width": 768}, "do_crop_margin": true, "image_mean": 0.7931,
                             "image_std": 0.1738})",
                     kSteps},

@@ -26,7 +26,7 @@ struct ValueSteps {
   }
 };
 
-RecipeData read(Config& config) {
+RecipeData read_efficientnet(Config& config) {
   const bool rescales = config.flag("do_rescale");
   const bool includes_top = config.flag("include_top");
   ValueSteps values{.is_torchvision = config.match() == Match::torchvision,
@@ -58,7 +58,7 @@ std::vector<ModelSpec> efficientnet_specs() {
            .defaults = {R"({"size": {"height": 346, "width": 346}, "resample": 3, "do_center_crop": false,
                             "crop_size": {"height": 289, "width": 289}, "rescale_offset": false, "include_top": true})",
                         kHalfStatistics},
-           .read = read,
+           .read = read_efficientnet,
            .float_images = {false, false}}};
 }
 

@@ -27,7 +27,7 @@ std::vector<int> window_starts(Size size, int window) {
   return starts;
 }
 
-Geometry geometry_of(const EomtSettings& settings, Size source, Match match) {
+Geometry eomt_geometry(const EomtSettings& settings, Size source, Match match) {
   const Canvas resized = settings.resize.of(source, match);
   const Size size = resized.size;
   const bool is_tall = size.height > size.width;
@@ -56,7 +56,7 @@ std::vector<SideOutput> patch_offsets(int window, const PlanData& plan) {
   return {offsets};
 }
 
-RecipeData read(Config& config) {
+RecipeData read_eomt(Config& config) {
   EomtSettings settings{.resize = ResizeStep(config, BareSize::shortest_edge)};
   const bool splits = config.flag("do_split_image");
   const bool pads = config.flag("do_pad");
@@ -68,7 +68,7 @@ RecipeData read(Config& config) {
   }
   const int patch = read_tower_patch(config);
   const auto geometry = [=](Size source, Match match) {
-    Geometry result = geometry_of(settings, source, match);
+    Geometry result = eomt_geometry(settings, source, match);
     result.tokens = std::ssize(result.grids) * squares_in(result.tile, patch);
     return result;
   };
@@ -84,7 +84,7 @@ std::vector<ModelSpec> eomt_specs() {
            .model_types = {{"eomt"}, {"eomt_dinov3"}},
            .summary = "One resize, then perhaps overlapping windows or black up to the size",
            .defaults = {R"({"size": {"shortest_edge": 640, "longest_edge": 640}, "resample": 2})", kImageNetStatistics},
-           .read = read,
+           .read = read_eomt,
            .stock = {.outputs = {{"pixel_values", Form::tiles},
                                  {.name = "patch_offsets", .form = Form::tensors, .stays_a_list = true}}}}};
 }

@@ -22,7 +22,7 @@ int read_fill(const Config& config) {
 }
 
 /// The class describes only the first image of each sample.
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
+std::vector<SideOutput> fuyu_side_outputs(const PlanData& plan) {
   std::vector<SideOutput> outputs{
       {"image_unpadded_heights", {0, 1}, {}}, {"image_unpadded_widths", {0, 1}, {}}, {"image_sizes", {0, 2}, {}}};
   auto image = plan.images.begin();
@@ -37,7 +37,7 @@ std::vector<SideOutput> side_outputs(const PlanData& plan) {
   return outputs;
 }
 
-RecipeData read(Config& config) {
+RecipeData read_fuyu(Config& config) {
   const bool resizes = config.flag("do_resize");
   const bool pads = config.flag("do_pad");
   const Size box = resizes || pads ? config.extent("size") : Size{};
@@ -58,7 +58,7 @@ RecipeData read(Config& config) {
                        .geometry = geometry,
                        .batching = {.ragged = !pads || !resizes},
                        .reshape = stack_samples("samples", "images")}},
-          .side_outputs = side_outputs,
+          .side_outputs = fuyu_side_outputs,
           .patch_size = patch.width == patch.height ? patch.width : 0};
 }
 
@@ -71,7 +71,7 @@ std::vector<ModelSpec> fuyu_specs() {
            .defaults = {R"({"size": {"height": 1080, "width": 1920}, "patch_size": {"height": 30, "width": 30},
                             "resample": 2, "do_pad": true, "padding_value": 1.0, "padding_mode": "constant"})",
                         kHalfStatistics},
-           .read = read,
+           .read = read_fuyu,
            .float_images = {.with_pillow = false},
            .stock = {.outputs = {{"images", Form::tiles_by_sample},
                                  {"image_unpadded_heights", Form::numbers},

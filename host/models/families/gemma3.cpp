@@ -48,7 +48,7 @@ Geometry resize_windows(Size source, const std::vector<Rect>& windows, const Res
   return result;
 }
 
-RecipeData read(Config& config) {
+RecipeData read_gemma3(Config& config) {
   config.adopt("image_seq_length", "processor.image_seq_length");
   if (const std::string processor = config.processor_class(); processor == "Gemma3Processor") {
     config.impose(R"({"do_pan_and_scan": false, "pan_and_scan_min_crop_size": 256, "pan_and_scan_max_num_crops": 4,
@@ -94,7 +94,7 @@ std::vector<ModelSpec> gemma3_specs() {
                             "pan_and_scan_max_num_crops": null, "pan_and_scan_min_ratio_to_activate": null})",
                     kHalfStatistics},
        .presets = {{"gemma3", "Gemma 3", R"({"processor_class": "Gemma3Processor", "size": 896, "patch_size": 14})"}},
-       .read = read,
+       .read = read_gemma3,
        .float_images = {.with_pillow = false},
        .stock = {.outputs = {{"pixel_values", Form::tiles}, {"num_crops", Form::numbers}}}}};
 }

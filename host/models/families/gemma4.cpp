@@ -39,14 +39,14 @@ SideOutput positions(const PlanData& plan) {
   return output;
 }
 
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
+std::vector<SideOutput> gemma4_side_outputs(const PlanData& plan) {
   return {positions(plan),
           per_image("num_soft_tokens_per_image", plan, [](const ImageInfo& image) { return image.tokens; })};
 }
 
 /// The unified model has no tower to pool patches, so its patch is a whole block.
 template <bool kUnified>
-RecipeData read(Config& config) {
+RecipeData read_gemma4(Config& config) {
   const int tokens = config.integer("max_soft_tokens");
   if (std::ranges::count(kBudgets, tokens) == 0)
     config.reject("max_soft_tokens", "it must be 70, 140, 280, 560 or 1120");
@@ -69,7 +69,7 @@ RecipeData read(Config& config) {
   };
   const Batching batching{.padding = Padding::patches, .max_patches = tokens * patches_per_token, .ragged = true};
   return {.tensors = {{.geometry = geometry, .order = {.patch = patch, .interleaved = true}, .batching = batching}},
-          .side_outputs = side_outputs,
+          .side_outputs = gemma4_side_outputs,
           .patch_size = patch};
 }
 
@@ -83,7 +83,7 @@ std::vector<ModelSpec> gemma4_specs() {
       .defaults = {R"({"resample": 3, "do_normalize": false, "image_mean": 0.0, "image_std": 1.0, "patch_size": 16,
                        "max_soft_tokens": 280, "pooling_kernel_size": 3})"},
       .presets = {{"gemma4", "Gemma 4"}},
-      .read = read<false>,
+      .read = read_gemma4<false>,
       .float_images = {.with_pillow = false},
       .stock = {.outputs = {{"pixel_values"}, {"image_position_ids"}, {"num_soft_tokens_per_image", Form::numbers}},
                 .pads = Pads::always}};
@@ -92,7 +92,7 @@ std::vector<ModelSpec> gemma4_specs() {
   unified.model_types = {{"gemma4_unified"}};
   unified.summary = "As Gemma4, but each block is one patch";
   unified.presets = {};
-  unified.read = read<true>;
+  unified.read = read_gemma4<true>;
   unified.only_torchvision = true;
   return {gemma4, unified};
 }

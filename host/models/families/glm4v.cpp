@@ -12,7 +12,7 @@ constexpr int kGlmImageAspectRatio = 4;
 constexpr std::string_view kGlmSize = R"({"size": {"shortest_edge": 12544, "longest_edge": 11760000}})";
 constexpr std::string_view kGlmPatches =
     R"({"resample": 3, "patch_size": 14, "merge_size": 2, "temporal_patch_size": 2})";
-constexpr std::string_view kSummary = "Whole blocks of patches, within bounds on the area of all frames";
+constexpr std::string_view kGlm4vSummary = "Whole blocks of patches, within bounds on the area of all frames";
 
 PatchRows read_frames(const Config& config, bool expands) {
   PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
@@ -68,26 +68,26 @@ RecipeData read_glm_image(Config& config) {
 std::vector<ModelSpec> glm4v_specs() {
   return {{.classes = {"Glm4v"},
            .model_types = {{"glm4v"}},
-           .summary = kSummary,
+           .summary = kGlm4vSummary,
            .defaults = {kGlmSize, kGlmPatches, kClipStatistics},
            .read = read_glm,
            .stock = patch_rows_stock()},
           {.classes = {"Glm46V"},
            .model_types = {{"glm46v"}},
-           .summary = kSummary,
+           .summary = kGlm4vSummary,
            .defaults = {kGlmSize, kGlmPatches, kClipStatistics},
            .presets = {{"glm-ocr", "GLM-OCR", R"({"size": {"shortest_edge": 12544, "longest_edge": 9633792}})"}},
            .read = read_glm,
            .stock = patch_rows_stock()},
           {.classes = {"Glmga"},
            .model_types = {{"glmga"}},
-           .summary = kSummary,
+           .summary = kGlm4vSummary,
            .defaults = {R"({"patch_expand_factor": 1})", kGlmSize, kGlmPatches, kClipStatistics},
            .read = read_glmga,
            .stock = patch_rows_stock()},
           {.classes = {"Cosmos3Edge"},
            .model_types = {{"cosmos3_edge"}},
-           .summary = kSummary,
+           .summary = kGlm4vSummary,
            .defaults = {R"({"size": {"shortest_edge": 65536, "longest_edge": 16777216}, "resample": 3,
                             "patch_size": 16, "merge_size": 2, "temporal_patch_size": 1})",
                         kHalfStatistics},

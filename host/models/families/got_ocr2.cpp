@@ -16,7 +16,7 @@ std::optional<ClosestGrid> read_tiling(const Config& config) {
   return ClosestGrid(config.extent("size"), config.filter(), config.integer("min_patches", 0, most), most, most);
 }
 
-RecipeData read(Config& config) {
+RecipeData read_got_ocr2(Config& config) {
   config.adopt("image_seq_length", "processor.image_seq_length");
   const std::string processor = config.processor_class();
   if (processor == "InternVLProcessor" || processor == "QianfanOCRProcessor") {
@@ -52,7 +52,7 @@ std::vector<ModelSpec> got_ocr2_specs() {
                             "image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]})"},
                        {"got-ocr2", "GOT-OCR2",
                         R"({"processor_class": "GotOcr2Processor", "size": 1024, "patch_size": 16})"}},
-           .read = read,
+           .read = read_got_ocr2,
            .stock = {.outputs = {{"pixel_values", Form::tiles}, {"num_patches", Form::numbers}}}}};
 }
 

@@ -25,12 +25,12 @@ struct DensePages {
 };
 
 /// This processor calls one tile a grid of 1 x 1.
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
+std::vector<SideOutput> granite_docling_side_outputs(const PlanData& plan) {
   return {per_image("rows", plan, [](const ImageInfo& image) { return std::max(image.rows, 1); }),
           per_image("cols", plan, [](const ImageInfo& image) { return std::max(image.cols, 1); })};
 }
 
-RecipeData read(Config& config) {
+RecipeData read_granite_docling(Config& config) {
   config.adopt("image_seq_len", "processor.image_seq_len");
   const Size tile = config.extent("size");
   const auto tiling_up_to = [&](int most) {
@@ -51,7 +51,7 @@ RecipeData read(Config& config) {
     return (is_dense ? dense->tiling : usual).geometry(source, match, tokens_per_tile);
   };
   return {.tensors = {{.geometry = geometry, .batching = {Padding::tiles_per_sample, Mask::tiles}}},
-          .side_outputs = side_outputs,
+          .side_outputs = granite_docling_side_outputs,
           .patch_size = read_tower_patch(config)};
 }
 
@@ -67,7 +67,7 @@ std::vector<ModelSpec> granite_docling_specs() {
                             "fine_route": false})",
                         kClipStatistics},
            .presets = {{"granite-docling-tiles", "GraniteDoclingImageProcessor's defaults", R"({"patch_size": 16})"}},
-           .read = read,
+           .read = read_granite_docling,
            .stock = {.outputs = {{"pixel_values"},
                                  {"pixel_attention_mask"},
                                  {.name = "rows", .form = Form::numbers_by_sample, .stays_a_list = true},

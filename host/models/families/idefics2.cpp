@@ -62,7 +62,7 @@ struct Idefics2Geometry {
   }
 };
 
-RecipeData read(Config& config) {
+RecipeData read_idefics2(Config& config) {
   config.adopt("image_seq_len", "processor.image_seq_len");
   const bool resizes = config.flag("do_resize");
   const Idefics2Geometry geometry{.size = resizes ? config.size("size", BareSize::shortest_edge) : SizeDict{},
@@ -86,7 +86,7 @@ std::vector<ModelSpec> idefics2_specs() {
            .defaults = {R"({"size": {"shortest_edge": 378, "longest_edge": 980}, "resample": 2,
                             "do_image_splitting": false, "image_seq_len": 64})",
                         kHalfStatistics},
-           .read = read,
+           .read = read_idefics2,
            .float_images = {.with_pillow = false},
            .stock = {.outputs = {{"pixel_values", Form::array, Form::tiles_by_sample}, {"pixel_attention_mask"}},
                      .pads = Pads::if_do_pad,

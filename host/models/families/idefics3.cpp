@@ -78,7 +78,7 @@ struct Idefics3Geometry {
   }
 };
 
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
+std::vector<SideOutput> idefics3_side_outputs(const PlanData& plan) {
   return {per_image("rows", plan, [](const ImageInfo& image) { return image.rows; }),
           per_image("cols", plan, [](const ImageInfo& image) { return image.cols; })};
 }
@@ -98,13 +98,13 @@ Idefics3Geometry read_geometry(Config& config) {
   return geometry;
 }
 
-RecipeData recipe_of(const Idefics3Geometry& geometry, Config& config) {
+RecipeData idefics3_recipe(const Idefics3Geometry& geometry, Config& config) {
   return {.tensors = {{.geometry = geometry, .batching = {Padding::tiles_per_sample, Mask::pixels}}},
-          .side_outputs = side_outputs,
+          .side_outputs = idefics3_side_outputs,
           .patch_size = read_tower_patch(config)};
 }
 
-RecipeData read(Config& config) { return recipe_of(read_geometry(config), config); }
+RecipeData read_idefics3(Config& config) { return idefics3_recipe(read_geometry(config), config); }
 
 RecipeData read_ultravbert(Config& config) {
   Idefics3Geometry geometry = read_geometry(config);
@@ -115,7 +115,7 @@ RecipeData read_ultravbert(Config& config) {
     }
     geometry.most_tiles = config.integer("max_image_tiles");
   }
-  RecipeData recipe = recipe_of(geometry, config);
+  RecipeData recipe = idefics3_recipe(geometry, config);
   if (config.flag("do_pad")) recipe.stock_dtype = DType::f32;
   return recipe;
 }
@@ -137,7 +137,7 @@ std::vector<ModelSpec> idefics3_specs() {
                    R"({"size": {"longest_edge": 1536}, "max_image_size": {"longest_edge": 384}, "image_seq_len": 81,
                        "patch_size": 14})"},
                   {"idefics3", "Idefics3-8B", R"({"patch_size": 14})"}},
-      .read = read,
+      .read = read_idefics3,
       .stock = {.outputs = {{"pixel_values", Form::array, Form::tiles_by_sample},
                             {"pixel_attention_mask"},
                             {.name = "rows",

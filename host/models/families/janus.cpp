@@ -54,7 +54,7 @@ struct View {
   }
 };
 
-View read_view(const Config& config, const std::string& prefix, bool pads) {
+View read_janus_view(const Config& config, const std::string& prefix, bool pads) {
   View view{.fit = SquareFit(config, prefix), .border = {}};
   // The class works out its colour once, when it is made, and so ignores the one in its config.
   const std::string own = "own_" + prefix + "background_color";
@@ -63,14 +63,14 @@ View read_view(const Config& config, const std::string& prefix, bool pads) {
   return view;
 }
 
-int read_tokens(Config& config) {
+int read_janus_tokens(Config& config) {
   config.adopt("num_image_tokens", "processor.num_image_tokens");
   return config.integer("num_image_tokens", 0);
 }
 
-RecipeData read(Config& config) {
-  const View view = read_view(config, "", config.flag("do_pad"));
-  const auto geometry = [view, tokens = read_tokens(config)](Size source, Match match) {
+RecipeData read_janus(Config& config) {
+  const View view = read_janus_view(config, "", config.flag("do_pad"));
+  const auto geometry = [view, tokens = read_janus_tokens(config)](Size source, Match match) {
     Geometry result = view.geometry(source, match);
     result.tokens = tokens;
     return result;
@@ -83,8 +83,9 @@ RecipeData read_hybrid(Config& config) {
   for (const char* key : {"do_resize", "do_pad"}) {
     if (config.match() == Match::torchvision && !config.flag(key)) config.reject(key, "torchvision's class needs it");
   }
-  const View large = read_view(config, "high_res_", config.flag("do_resize") && config.flag("do_pad"));
-  const auto small = [large, fit = SquareFit(config, ""), tokens = read_tokens(config)](Size source, Match match) {
+  const View large = read_janus_view(config, "high_res_", config.flag("do_resize") && config.flag("do_pad"));
+  const auto small = [large, fit = SquareFit(config, ""), tokens = read_janus_tokens(config)](Size source,
+                                                                                              Match match) {
     Geometry result = large.geometry(source, match);
     const Size fitted = result.resized;
     Canvas canvas = large.border ? squared(0, fitted, *large.border) : whole(0, fitted);
@@ -103,8 +104,8 @@ RecipeData read_hybrid(Config& config) {
                        .normalization = read_normalization(config, "high_res_")}}};
 }
 
-constexpr std::string_view kSummary = "The image centred on a square of the mean colour";
-constexpr std::string_view kDefaults = R"({"size": {"height": 384, "width": 384}, "resample": 3, "min_size": 14,
+constexpr std::string_view kJanusSummary = "The image centred on a square of the mean colour";
+constexpr std::string_view kJanusDefaults = R"({"size": {"height": 384, "width": 384}, "resample": 3, "min_size": 14,
                                            "do_pad": true, "num_image_tokens": 576})";
 
 }  // namespace
@@ -113,9 +114,9 @@ std::vector<ModelSpec> janus_specs() {
   const auto one_view = [](std::string_view name, std::string_view model_type) {
     return ModelSpec{.classes = {name},
                      .model_types = {{model_type}},
-                     .summary = kSummary,
-                     .defaults = {kDefaults, kClipStatistics},
-                     .read = read,
+                     .summary = kJanusSummary,
+                     .defaults = {kJanusDefaults, kClipStatistics},
+                     .read = read_janus,
                      .float_images = {.with_pillow = false},
                      .stock = {.twofold_settings = {"background_color", "resample"}}};
   };
@@ -127,7 +128,7 @@ std::vector<ModelSpec> janus_specs() {
            .defaults = {R"({"high_res_size": {"height": 1024, "width": 1024}, "high_res_resample": 3,
                             "high_res_image_mean": [0.48145466, 0.4578275, 0.40821073],
                             "high_res_image_std": [0.26862954, 0.26130258, 0.27577711]})",
-                        kDefaults, kClipStatistics},
+                        kJanusDefaults, kClipStatistics},
            .read = read_hybrid,
            .float_images = {.with_pillow = false},
            .stock = {.outputs = {{"pixel_values", Form::tiles}, {"high_res_pixel_values", Form::tiles}},

@@ -29,7 +29,7 @@ RecipeData read_emu3(Config& config) {
 }
 
 /// These classes ignore a `longest_edge`, and have no `max_height`.
-OneView read_resize_and_crop(const Config& config) {
+OneView read_legacy_view(const Config& config) {
   if (!config.flag("do_resize")) return OneView().read_crop(config);
   const SizeDict size = config.size("size", BareSize::shortest_edge);
   if (size.shortest_edge == 0 && size.width == 0)
@@ -42,14 +42,14 @@ OneView read_resize_and_crop(const Config& config) {
 
 RecipeData read_video_llava(Config& config) {
   config.adopt("patch_size", "processor.patch_size");
-  RecipeData recipe = read_resize_and_crop(config).recipe(read_tower_patch(config));
+  RecipeData recipe = read_legacy_view(config).recipe(read_tower_patch(config));
   if (config.flag("return_legacy_image_output")) recipe.tensors.front().name = "pixel_values_images";
   return recipe;
 }
 
 /// The images of a sample are the frames of one clip.
 RecipeData read_vivit(Config& config) {
-  RecipeData recipe = read_resize_and_crop(config).recipe(0);
+  RecipeData recipe = read_legacy_view(config).recipe(0);
   recipe.tensors.front().reshape = stack_samples("clips", "frames");
   if (!config.flag("offset")) return recipe;
   if (!config.flag("do_rescale")) config.reject("offset", "it needs do_rescale");

@@ -10,7 +10,7 @@
 namespace tilefeed::detail {
 namespace {
 
-constexpr int kMaxPatches = 1 << 20;
+constexpr int kMaxLfm2VlPatches = 1 << 20;
 
 struct Lfm2Geometry {
   int patch = 0;
@@ -63,14 +63,14 @@ struct Lfm2Geometry {
   }
 };
 
-RecipeData read(Config& config) {
+RecipeData read_lfm2_vl(Config& config) {
   const int patch = config.integer("encoder_patch_size", 1, kMaxPatch);
   const int factor = config.integer("downsample_factor", 1, kMaxMerge);
-  const int most_tokens = config.integer("max_image_tokens", 1, kMaxPatches / (factor * factor));
+  const int most_tokens = config.integer("max_image_tokens", 1, kMaxLfm2VlPatches / (factor * factor));
   const double token_pixels = 1.0 * patch * factor * patch * factor;
   Lfm2Geometry geometry{.patch = patch,
                         .block = patch * factor,
-                        .least_pixels = config.integer("min_image_tokens", 0, kMaxPatches) * token_pixels,
+                        .least_pixels = config.integer("min_image_tokens", 0, kMaxLfm2VlPatches) * token_pixels,
                         .most_pixels = most_tokens * token_pixels,
                         .tolerance = config.number("max_pixels_tolerance"),
                         .has_thumbnail = config.flag("use_thumbnail"),
@@ -118,7 +118,7 @@ std::vector<ModelSpec> lfm2_vl_specs() {
                             "max_image_tokens": 256, "encoder_patch_size": 16, "tile_size": 512,
                             "max_pixels_tolerance": 2.0})",
                         kHalfStatistics},
-           .read = read,
+           .read = read_lfm2_vl,
            .only_torchvision = true,
            .stock = {.outputs = {{"pixel_values"},
                                  {"pixel_attention_mask"},

@@ -23,7 +23,7 @@ struct BoxSide {
   }
 };
 
-struct Tiling {
+struct Llama4Tiling {
   CoverGrid cover;
   Filter filter = Filter::bilinear;
   std::int64_t tokens_per_tile = 0;
@@ -82,7 +82,7 @@ std::int64_t read_patches_per_token(Config& config) {
   return std::llrint(1 / (ratio * ratio));
 }
 
-RecipeData read(Config& config) {
+RecipeData read_llama4(Config& config) {
   if (!config.flag("do_resize")) config.lack("do_resize", "this class needs it");
   const bool normalizes = config.flag("do_normalize");
   if (normalizes && !config.flag("do_rescale")) config.lack("do_normalize", "this class needs do_rescale with it");
@@ -90,7 +90,7 @@ RecipeData read(Config& config) {
   if (tile.width != tile.height) config.lack("size", "it must be a square");
   config.adopt("patch_size", "processor.patch_size");
   const int patch = config.integer("patch_size", 1, kMaxPatch);
-  const Tiling tiling{
+  const Llama4Tiling tiling{
       .cover = {.tile = tile.width,
                 .most_tiles = config.integer("max_patches", 1, std::min(kMaxGridTiles, kMaxSide / tile.width)),
                 .in_float32 = true,
@@ -119,7 +119,7 @@ std::vector<ModelSpec> llama4_specs() {
            .defaults = {R"({"size": {"height": 336, "width": 336}, "resample": 2, "max_patches": 16,
                             "resize_to_max_canvas": false, "patch_size": 14, "pixel_shuffle_ratio": 0.5})",
                         kHalfStatistics},
-           .read = read,
+           .read = read_llama4,
            .only_torchvision = true,
            .float_images = {.with_torchvision = false},
            .stock = {.outputs = {{"pixel_values", Form::joined_tiles}, {"aspect_ratios", Form::arrays}}}}};

@@ -8,7 +8,7 @@
 namespace tilefeed::detail {
 namespace {
 
-RecipeData read(Config& config) {
+RecipeData read_llava(Config& config) {
   const ResizeStep step(config, BareSize::shortest_edge);
   const auto crop_size = config.flag("do_center_crop") ? std::optional(config.extent("crop_size")) : std::nullopt;
   const auto border = config.flag("do_pad") ? std::optional(read_mean_colour(config, "image_mean", 0)) : std::nullopt;
@@ -52,7 +52,7 @@ std::vector<ModelSpec> llava_specs() {
                             "do_pad": false, "num_additional_image_tokens": 0,
                             "vision_feature_select_strategy": null})",
                         kClipStatistics},
-           .read = read,
+           .read = read_llava,
            .float_images = {.with_pillow = false}}};
 }
 

@@ -62,7 +62,7 @@ struct MiniCpmGeometry {
   }
 };
 
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
+std::vector<SideOutput> minicpm_side_outputs(const PlanData& plan) {
   return {per_tile("target_sizes", plan, plan.recipe.data().patch_size, SideType::i32),
           per_image("grids", plan,
                     [](const ImageInfo& image) {
@@ -71,7 +71,7 @@ std::vector<SideOutput> side_outputs(const PlanData& plan) {
           tiles_per_image("num_patches_per_image", plan)};
 }
 
-RecipeData read(Config& config, bool enlarges_small_images) {
+RecipeData read_minicpm(Config& config, bool enlarges_small_images) {
   if (!config.flag("do_resize")) config.lack("do_resize", "only a resize aligns the slices with the patches");
   const int patch = config.integer("patch_size", 1, kMaxPatch);
   const MiniCpmGeometry geometry{
@@ -83,14 +83,14 @@ RecipeData read(Config& config, bool enlarges_small_images) {
   return {.tensors = {{.geometry = geometry,
                        .order = {.patch = patch, .strip = true},
                        .batching = {.ragged = true, .mixed = true}}},
-          .side_outputs = side_outputs,
+          .side_outputs = minicpm_side_outputs,
           .patch_size = patch};
 }
 
 RecipeData read_ocr(Config& config) {
   const std::string upsize = config.text("small_image_upsize");
   if (upsize == "adaptive") config.lack("small_image_upsize", "the sizes would then depend on the pixels");
-  return read(config, upsize == "always");
+  return read_minicpm(config, upsize == "always");
 }
 
 }  // namespace
@@ -103,7 +103,7 @@ std::vector<ModelSpec> minicpm_specs() {
       .defaults = {R"({"resample": 3, "max_slice_nums": 9, "scale_resolution": 448, "patch_size": 14,
                        "slice_mode": true, "downsample_mode": "16x"})",
                    kHalfStatistics},
-      .read = [](Config& config) { return read(config, true); },
+      .read = [](Config& config) { return read_minicpm(config, true); },
       .stock = {.outputs = {{"pixel_values", Form::strip},
                             {"target_sizes"},
                             {.name = "grids", .form = Form::numbers, .stays_a_list = true},

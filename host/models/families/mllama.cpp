@@ -9,7 +9,7 @@
 namespace tilefeed::detail {
 namespace {
 
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
+std::vector<SideOutput> mllama_side_outputs(const PlanData& plan) {
   const int most = plan.recipe.data().tensors.front().batching.max_tiles;
   const std::vector<Size> grids = grids_up_to(most);
   std::vector<std::int64_t> shape{std::ssize(plan.images)};
@@ -30,7 +30,7 @@ std::vector<SideOutput> side_outputs(const PlanData& plan) {
   return {ids, mask, tiles_per_image("num_tiles", plan)};
 }
 
-RecipeData read(Config& config) {
+RecipeData read_mllama(Config& config) {
   for (const char* key : {"do_resize", "do_pad"}) {
     if (!config.flag(key)) config.reject(key, "this class needs it on");
   }
@@ -45,7 +45,7 @@ RecipeData read(Config& config) {
   };
   return {.tensors = {{.geometry = geometry,
                        .batching = {.padding = Padding::images_per_sample, .max_tiles = cover.most_tiles}}},
-          .side_outputs = side_outputs,
+          .side_outputs = mllama_side_outputs,
           .patch_size = read_tower_patch(config)};
 }
 
@@ -62,7 +62,7 @@ std::vector<ModelSpec> mllama_specs() {
                         R"({"size": {"height": 560, "width": 560}, "patch_size": 14,
                             "image_mean": [0.48145466, 0.4578275, 0.40821073],
                             "image_std": [0.26862954, 0.26130258, 0.27577711]})"}},
-           .read = read,
+           .read = read_mllama,
            .stock = {.outputs = {{"pixel_values"},
                                  {"aspect_ratio_ids"},
                                  {"aspect_ratio_mask"},

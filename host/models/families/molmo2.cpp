@@ -70,7 +70,7 @@ struct Crops {
   }
 };
 
-Geometry geometry_of(const Crops& crops, const TorchStep& step, Size source, Match /*match*/) {
+Geometry molmo2_geometry(const Crops& crops, const TorchStep& step, Size source, Match /*match*/) {
   const Size grid = crops.grid(source);
   const int side = crops.side * crops.patch;
   const int stride = crops.window() * crops.patch;
@@ -90,7 +90,7 @@ Geometry geometry_of(const Crops& crops, const TorchStep& step, Size source, Mat
   return geometry;
 }
 
-std::vector<SideOutput> side_outputs(const Crops& crops, const PlanData& plan) {
+std::vector<SideOutput> molmo2_side_outputs(const Crops& crops, const PlanData& plan) {
   SideOutput pooling{.name = "image_token_pooling", .shape = {}, .values = {}, .type = SideType::i32};
   for (const ImageInfo& image : plan.images) {
     crops.append_pooling({1, 1}, 0, pooling.values);
@@ -106,7 +106,7 @@ std::vector<SideOutput> side_outputs(const Crops& crops, const PlanData& plan) {
   return {pooling, per_image("image_grids", plan, grids), tiles_per_image("image_num_crops", plan)};
 }
 
-RecipeData read(Config& config) {
+RecipeData read_molmo2(Config& config) {
   const Size size = config.extent("size");
   const int patch = config.integer("patch_size", 1, kMaxPatch);
   if (size.width != size.height || size.width % patch != 0 || size.width > kMaxPatch) {
@@ -123,9 +123,9 @@ RecipeData read(Config& config) {
                     {config.integer("pooling_size.1", 1, kMaxMerge), config.integer("pooling_size.0", 1, kMaxMerge)}};
   if (crops.window() < 1) config.reject("overlap_margins", "they must leave a patch of each crop");
   const TorchStep step(config, TorchResize{.filter = config.filter(), .antialias = false}, Floats{});
-  return {.tensors = {{.geometry = std::bind_front(geometry_of, crops, step),
+  return {.tensors = {{.geometry = std::bind_front(molmo2_geometry, crops, step),
                        .order = {.patch = patch, .interleaved = true}}},
-          .side_outputs = std::bind_front(side_outputs, crops),
+          .side_outputs = std::bind_front(molmo2_side_outputs, crops),
           .patch_size = patch};
 }
 
@@ -138,7 +138,7 @@ std::vector<ModelSpec> molmo2_specs() {
            .defaults = {R"({"size": {"height": 378, "width": 378}, "resample": 2, "max_crops": 8, "patch_size": 14,
                             "overlap_margins": [4, 4], "pooling_size": [2, 2]})",
                         kHalfStatistics},
-           .read = read,
+           .read = read_molmo2,
            .only_torchvision = true,
            .stock = {.outputs = {{"pixel_values"}, {"image_token_pooling"}, {"image_grids"}, {"image_num_crops"}}}}};
 }

@@ -41,7 +41,7 @@ std::array<std::optional<Sides>, 8> roundings_as_set(Sides ideal) {
   return slots;
 }
 
-Fitted fit_tokens(int block, int most, Size source) {
+Fitted fit_muse_tokens(int block, int most, Size source) {
   const Sides sides = sides_of(source);
   Sides ideal{sides.width / block, sides.height / block};
   if (ideal.height * ideal.width > most) {
@@ -61,11 +61,11 @@ Fitted fit_tokens(int block, int most, Size source) {
   return {truncated(best.width * block, best.height * block)};
 }
 
-RecipeData read(Config& config) {
+RecipeData read_muse_glimmer(Config& config) {
   PatchRows rows = read_patch_rows(config, PatchOrder::rows);
   rows.order.copies_first = true;
   if (config.flag("do_resize")) {
-    rows.fit = std::bind_front(fit_tokens, rows.block(), config.integer("max_image_tokens", 1, kMaxArea));
+    rows.fit = std::bind_front(fit_muse_tokens, rows.block(), config.integer("max_image_tokens", 1, kMaxArea));
     rows.filter = config.filter();
   }
   return rows.recipe();
@@ -80,7 +80,7 @@ std::vector<ModelSpec> muse_glimmer_specs() {
            .defaults = {R"({"max_image_tokens": 4096, "resample": 1, "patch_size": 14, "merge_size": 2,
                             "temporal_patch_size": 2})",
                         kHalfStatistics},
-           .read = read,
+           .read = read_muse_glimmer,
            .only_torchvision = true,
            .stock = patch_rows_stock(true)}};
 }

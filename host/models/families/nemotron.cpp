@@ -44,7 +44,7 @@ struct PatchBudget {
   }
 };
 
-RecipeData read(Config& config) {
+RecipeData read_nemotron(Config& config) {
   // The model's own code has other names for these.
   for (const auto& [key, older] : {std::pair{"image_mean", "norm_mean"}, std::pair{"image_std", "norm_std"}}) {
     if (!config.is_set(key)) config.adopt(key, older);
@@ -82,7 +82,7 @@ std::vector<ModelSpec> nemotron_specs() {
            .summary = "Whole blocks of patches within a budget, resized as floats; the patches row by row",
            .defaults = {R"({"resample": 3, "patch_size": 16, "downsample_ratio": 0.5, "min_num_patches": 1024,
                             "max_num_patches": 13312, "max_model_len": 16384})"},
-           .read = read,
+           .read = read_nemotron,
            .only_torchvision = true,
            .stock = {.outputs = {{"pixel_values"}, {"image_grid_hw"}}, .pads = Pads::always, .keeps_bytes = false}}};
 }

@@ -69,13 +69,13 @@ Geometry with_tiles_cropped(const Geometry& uncropped, Size kept, Match match) {
   return result;
 }
 
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
+std::vector<SideOutput> ovis2_side_outputs(const PlanData& plan) {
   return {per_image("grids", plan, [](const ImageInfo& image) {
     return std::array{std::max(image.rows, 1), std::max(image.cols, 1)};
   })};
 }
 
-RecipeData read(Config& config) {
+RecipeData read_ovis2(Config& config) {
   config.adopt("image_seq_length", "processor.image_seq_length");
   const int tokens = config.integer("image_seq_length");
   TensorRule rule;
@@ -92,7 +92,7 @@ RecipeData read(Config& config) {
     };
     rule.batching.ragged = false;
   }
-  return {.tensors = {rule}, .side_outputs = side_outputs, .patch_size = read_tower_patch(config)};
+  return {.tensors = {rule}, .side_outputs = ovis2_side_outputs, .patch_size = read_tower_patch(config)};
 }
 
 }  // namespace
@@ -105,7 +105,7 @@ std::vector<ModelSpec> ovis2_specs() {
                             "min_patches": 1, "max_patches": 12, "use_covering_area_grid": true,
                             "image_seq_length": 256})",
                         kClipStatistics},
-           .read = read,
+           .read = read_ovis2,
            .stock = {.outputs = {{"pixel_values", Form::tiles}, {"grids", Form::numbers}}}}};
 }
 

@@ -39,7 +39,7 @@ Canvas resized_by_torchvision(const Canvas& canvas, const TorchStep& step, Size 
   return result;
 }
 
-RecipeData read(Config& config) {
+RecipeData read_owlv2(Config& config) {
   const bool pads = config.flag("do_pad");
   const auto square = [pads](Size source) {
     const int side = std::max(source.width, source.height);
@@ -74,7 +74,7 @@ std::vector<ModelSpec> owlv2_specs() {
            .model_types = {{"owlv2"}},
            .summary = "The image on a black square, blurred and resized as floats",
            .defaults = {R"({"size": {"height": 960, "width": 960}, "resample": 2, "do_pad": true})", kClipStatistics},
-           .read = read,
+           .read = read_owlv2,
            .float_images = {.with_pillow = false}}};
 }
 

@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::string_view kHunYuanPatches =
     R"({"resample": 3, "patch_size": 16, "merge_size": 2, "temporal_patch_size": 1})";
-constexpr std::string_view kSummary = "Whole blocks of patches, within bounds on the area; the patches row by row";
+constexpr std::string_view kPaddleocrVlSummary =
+    "Whole blocks of patches, within bounds on the area; the patches row by row";
 
 /// Enlarges an image until its height, and then its width, is one block.
 Sides paddle_sides(Sides sides, double block) {
@@ -55,7 +56,7 @@ std::vector<ModelSpec> paddleocr_vl_specs() {
   return {
       {.classes = {"PaddleOCRVL"},
        .model_types = {{"paddleocr_vl"}},
-       .summary = kSummary,
+       .summary = kPaddleocrVlSummary,
        .defaults = {R"({"resample": 3, "patch_size": 14, "merge_size": 2, "temporal_patch_size": 1})", kClipStatistics},
        .presets = {{"paddleocr-vl", "PaddleOCR-VL",
                     R"({"min_pixels": 147384, "max_pixels": 2822400, "image_mean": 0.5, "image_std": 0.5})"}},
@@ -63,14 +64,14 @@ std::vector<ModelSpec> paddleocr_vl_specs() {
        .stock = patch_rows_stock()},
       {.classes = {"HunYuanVL"},
        .model_types = {{"hunyuan_vl"}},
-       .summary = kSummary,
+       .summary = kPaddleocrVlSummary,
        .defaults = {R"({"spatial_patch_size": 1, "cat_extra_token": true})", kHunYuanPatches, kClipStatistics},
        .presets = {{"hunyuan-ocr", "HunyuanOCR 1.5", R"({"max_pixels": 16777216})"}},
        .read = read_hunyuan,
        .stock = patch_rows_stock()},
       {.classes = {"HYV4VL"},
        .model_types = {{"hy_v4_vl"}},
-       .summary = kSummary,
+       .summary = kPaddleocrVlSummary,
        .defaults = {kHunYuanPatches, kClipStatistics},
        .read = read_hy_v4,
        .stock = patch_rows_stock()}};

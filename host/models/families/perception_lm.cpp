@@ -53,7 +53,7 @@ Size closest_grid(Size source, std::span<const Size> grids) {
   });
 }
 
-RecipeData read(Config& config) {
+RecipeData read_perception_lm(Config& config) {
   config.adopt("patch_size", "processor.patch_size");
   config.adopt("pooling_ratio", "processor.pooling_ratio");
   const int patch = read_tower_patch(config);
@@ -104,7 +104,7 @@ std::vector<ModelSpec> perception_lm_specs() {
            .defaults = {R"({"resample": 3, "vision_input_type": "thumb+tile", "tile_size": 448, "max_num_tiles": 36,
                             "pooling_ratio": 2})",
                         kHalfStatistics},
-           .read = read,
+           .read = read_perception_lm,
            .only_torchvision = true,
            .stock = {.outputs = {{"pixel_values", Form::tiles_by_image}}, .twofold_settings = {"max_num_tiles"}}}};
 }

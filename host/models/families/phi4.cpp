@@ -11,7 +11,7 @@ namespace {
 constexpr std::array kWhite{255, 255, 255};
 constexpr int kLeastSide = 10;
 
-struct Tiling {
+struct Phi4Tiling {
   int tile = 0;
   int patch = 0;
   int most = 0;
@@ -98,21 +98,21 @@ struct Tiling {
   }
 };
 
-RecipeData read(Config& config) {
+RecipeData read_phi4(Config& config) {
   const Size size = config.extent("size");
   if (size.width != size.height || size.width > kMaxPatch)
     config.reject("size", "it must be a square, of 4096 at most");
   const int most = config.integer("dynamic_hd", 1, kMaxGridTiles);
-  const Tiling tiling{
+  const Phi4Tiling tiling{
       size.width,
       config.integer("patch_size", 1, size.width),
       most,
       ClosestGrid(size, Filter::bilinear, 1, most, most),
       {config, TorchResize{.filter = config.filter(), .antialias = false}, read_normalized_floats(config)}};
   return {.tensors = {{.name = "image_pixel_values",
-                       .geometry = std::bind_front(&Tiling::geometry, tiling),
+                       .geometry = std::bind_front(&Phi4Tiling::geometry, tiling),
                        .batching = {.padding = Padding::tiles_per_image}}},
-          .side_outputs = std::bind_front(&Tiling::side_outputs, tiling),
+          .side_outputs = std::bind_front(&Phi4Tiling::side_outputs, tiling),
           .patch_size = tiling.patch};
 }
 
@@ -125,7 +125,7 @@ std::vector<ModelSpec> phi4_specs() {
        .summary = "A thumbnail of floats, then the image on white in the grid that covers it or is closest in shape",
        .defaults = {R"({"size": {"height": 448, "width": 448}, "resample": 3, "patch_size": 14, "dynamic_hd": 36})",
                     kHalfStatistics},
-       .read = read,
+       .read = read_phi4,
        .only_torchvision = true,
        .stock = {.outputs = {{"image_pixel_values"},
                              {"image_sizes"},

@@ -11,7 +11,7 @@
 namespace tilefeed::detail {
 namespace {
 
-constexpr int kMaxPatches = 1 << 20;
+constexpr int kMaxPix2structPatches = 1 << 20;
 
 struct Budget {
   int patch = 0;
@@ -60,7 +60,7 @@ RecipeData read_numbered(Config& config, std::string_view processor, int usual_p
   if (patch.width != patch.height || patch.width > kMaxPatch) {
     config.lack("patch_size", fmt::format("it must be a square, of {} at most", kMaxPatch));
   }
-  const Budget budget{patch.width, config.integer("max_patches", 1, kMaxPatches), root};
+  const Budget budget{patch.width, config.integer("max_patches", 1, kMaxPix2structPatches), root};
   const Floats floats = read_floats(config);
   const auto geometry = [=, step = TorchStep(config, TorchResize{}, floats)](Size source, Match) {
     const Size target = budget.target(source);

@@ -38,7 +38,7 @@ Size reported_size(const std::optional<Size>& crop, Size resized, Match match) {
   return match == Match::torchvision ? resized : crop.value_or(resized);
 }
 
-Geometry geometry_of(const PixtralSettings& settings, Size source, Match match) {
+Geometry pixtral_geometry(const PixtralSettings& settings, Size source, Match match) {
   const Canvas canvas = resized_source(source, resized_size(settings, source), settings.filter, match);
   Geometry geometry = settings.crop ? centre_crop(canvas, *settings.crop, match) : one_tile(canvas);
   const Size size = reported_size(settings.crop, canvas.size, match);
@@ -55,7 +55,7 @@ void check_crops_stack(const PixtralSettings& settings, const PlanData& plan) {
   }
 }
 
-std::vector<SideOutput> image_sizes(const std::optional<Size>& crop, const PlanData& plan) {
+std::vector<SideOutput> pixtral_image_sizes(const std::optional<Size>& crop, const PlanData& plan) {
   return {per_image("image_sizes", plan, [&](const ImageInfo& image) {
     const Size size = reported_size(crop, image.resized, plan.recipe.data().match);
     return std::array{size.height, size.width};
@@ -104,12 +104,12 @@ RecipeData read_pixtral(Config& config) {
     settings.filter = config.filter();
   }
   if (config.flag("do_center_crop")) settings.crop = config.extent("crop_size");
-  TensorRule rule{.geometry = std::bind_front(geometry_of, settings), .batching = kBatching};
+  TensorRule rule{.geometry = std::bind_front(pixtral_geometry, settings), .batching = kBatching};
   if (settings.crop && config.match() == Match::torchvision) {
     rule.reshape = [settings](std::vector<std::int64_t>&, const PlanData& plan) { check_crops_stack(settings, plan); };
   }
   return {.tensors = {rule},
-          .side_outputs = std::bind_front(image_sizes, settings.crop),
+          .side_outputs = std::bind_front(pixtral_image_sizes, settings.crop),
           .patch_size = patch.width == patch.height ? patch.width : 0};
 }
 
@@ -122,7 +122,7 @@ RecipeData read_apertus(Config& config) {
     return one_tile(resized_source(source, size, filter, match), squares_in(size, factor));
   };
   return {.tensors = {{.geometry = geometry, .batching = kBatching}},
-          .side_outputs = std::bind_front(image_sizes, std::nullopt),
+          .side_outputs = std::bind_front(pixtral_image_sizes, std::nullopt),
           .patch_size = factor};
 }
 

@@ -13,7 +13,7 @@ constexpr std::string_view kQwenPatches =
 constexpr std::string_view kQwen3Settings =
     R"({"size": {"shortest_edge": 65536, "longest_edge": 16777216}, "patch_size": 16,
         "image_mean": 0.5, "image_std": 0.5})";
-constexpr std::string_view kSummary = "Whole blocks of patches, within bounds on the area";
+constexpr std::string_view kQwen2VlSummary = "Whole blocks of patches, within bounds on the area";
 
 RecipeData read_blocks(const Config& config, std::optional<AreaBounds> area) {
   PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
@@ -89,7 +89,7 @@ std::vector<ModelSpec> qwen2_vl_specs() {
                            {"qwen4"},
                            {"qwen4_exp"},
                            {"qwen4_moe"}},
-           .summary = kSummary,
+           .summary = kQwen2VlSummary,
            .defaults = {kQwenPatches, kClipStatistics},
            .presets = {{"qwen2-vl", "Qwen2-VL", R"({"max_pixels": 12845056})"},
                        {"qwen2.5-vl", "Qwen2.5-VL", R"({"max_pixels": 12845056})"},
@@ -102,27 +102,27 @@ std::vector<ModelSpec> qwen2_vl_specs() {
            .stock = patch_rows_stock()},
           {.classes = {"CohereCompass"},
            .model_types = {{"cohere_compass"}},
-           .summary = kSummary,
+           .summary = kQwen2VlSummary,
            .defaults = {kQwenPatches, kClipStatistics},
            .read = read_qwen,
            .stock = patch_rows_stock()},
           {.classes = {"Ernie4_5_VLMoe", "Ernie4_5_VL_Moe"},
            .model_types = {{"ernie4_5_vl_moe"}},
-           .summary = kSummary,
+           .summary = kQwen2VlSummary,
            .defaults = {R"({"size": {"shortest_edge": 3136, "longest_edge": 4842768}, "temporal_patch_size": 1})",
                         kQwenPatches, kClipStatistics},
            .read = read_ernie,
            .stock = patch_rows_stock()},
           {.classes = {"MiniMaxM3VL"},
            .model_types = {{"minimax_m3_vl"}},
-           .summary = kSummary,
+           .summary = kQwen2VlSummary,
            .defaults = {kQwenPatches, kClipStatistics},
            .read = read_minimax,
            .only_torchvision = true,
            .stock = patch_rows_stock(true)},
           {.classes = {"Ovis2_5"},
            .model_types = {{"ovis2_5"}},
-           .summary = kSummary,
+           .summary = kQwen2VlSummary,
            .defaults = {R"({"size": {"shortest_edge": 200704, "longest_edge": 2408448}, "resample": 2, "patch_size": 16,
                         "merge_size": 2, "temporal_patch_size": 1})",
                         kHalfStatistics},
@@ -130,7 +130,7 @@ std::vector<ModelSpec> qwen2_vl_specs() {
            .stock = patch_rows_stock()},
           {.classes = {"VideoLlama3"},
            .model_types = {{"video_llama_3"}},
-           .summary = kSummary,
+           .summary = kQwen2VlSummary,
            .defaults = {R"({"merge_size": 1, "temporal_patch_size": 1})", kQwenPatches, kHalfStatistics},
            .read = read_video_llama,
            .stock = {.outputs = {{"pixel_values"}, {"image_grid_thw"}, {"image_merge_sizes"}}, .keeps_bytes = false}}};

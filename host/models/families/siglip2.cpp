@@ -7,7 +7,7 @@
 namespace tilefeed::detail {
 namespace {
 
-constexpr int kMaxPatches = 1 << 20;
+constexpr int kMaxSiglip2Patches = 1 << 20;
 
 /// transformers' bisection, step for step: the result depends on where it stops.
 Size fit_patches(Size size, int patch, int max_patches) {
@@ -23,20 +23,20 @@ Size fit_patches(Size size, int patch, int max_patches) {
           static_cast<int>(patches_along(size.height, low)) * patch};
 }
 
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
+std::vector<SideOutput> siglip2_side_outputs(const PlanData& plan) {
   return {per_image("spatial_shapes", plan, [patch = plan.recipe.data().patch_size](const ImageInfo& image) {
     return std::array{image.resized.height / patch, image.resized.width / patch};
   })};
 }
 
-RecipeData read(Config& config) {
+RecipeData read_siglip2(Config& config) {
   if (const std::string processor = config.processor_class(); processor == "Siglip2Processor") {
     config.impose(R"({"patch_size": 16, "max_num_patches": 256})");
   } else if (!processor.empty()) {
     config.reject_processor("Siglip2Processor");
   }
   const int patch = config.integer("patch_size", 1, kMaxPatch);
-  const int max_patches = config.integer("max_num_patches", 1, kMaxPatches);
+  const int max_patches = config.integer("max_num_patches", 1, kMaxSiglip2Patches);
   const bool resizes = config.flag("do_resize");
   const auto geometry = [=, filter = resizes ? config.filter() : Filter{}](Size source, Match match) {
     const Size size = resizes ? fit_patches(source, patch, max_patches) : source;
@@ -48,7 +48,7 @@ RecipeData read(Config& config) {
   const Batching batching{
       .padding = Padding::patches, .mask = Mask::patches, .max_patches = max_patches, .ragged = true};
   return {.tensors = {{.geometry = geometry, .order = {.patch = patch, .interleaved = true}, .batching = batching}},
-          .side_outputs = side_outputs,
+          .side_outputs = siglip2_side_outputs,
           .patch_size = patch};
 }
 
@@ -60,7 +60,7 @@ std::vector<ModelSpec> siglip2_specs() {
            .summary = "The largest size within a budget of patches",
            .defaults = {R"({"resample": 2, "patch_size": 16, "max_num_patches": 256})", kHalfStatistics},
            .presets = {{"siglip2-naflex", "SigLIP2 NaFlex"}},
-           .read = read,
+           .read = read_siglip2,
            .stock = {.outputs = {{"pixel_values", Form::arrays},
                                  {"pixel_attention_mask", Form::arrays},
                                  {"spatial_shapes", Form::tuples}},

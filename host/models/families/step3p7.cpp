@@ -88,7 +88,7 @@ Geometry local_view(const StepSettings& settings, Size source, Match match) {
   return result;
 }
 
-std::vector<SideOutput> side_outputs(const PlanData& plan) {
+std::vector<SideOutput> step3p7_side_outputs(const PlanData& plan) {
   std::vector outputs{
       per_image("num_local_patches", plan, [](const ImageInfo& image) { return image.rows * image.cols; })};
   const std::int64_t most = std::ranges::max(outputs.front().values);
@@ -104,7 +104,7 @@ std::vector<SideOutput> side_outputs(const PlanData& plan) {
   return outputs;
 }
 
-RecipeData read(Config& config) {
+RecipeData read_step3p7(Config& config) {
   const int patch = config.integer("vision_patch_size", 1, kMaxPatch);
   const StepSettings settings{.side = config.extent("size").height,
                               .tile = config.integer("patch_size"),
@@ -113,7 +113,7 @@ RecipeData read(Config& config) {
                               .token_side = patch * config.integer("downsampler_stride", 1, kMaxMerge)};
   return {.tensors = {{.geometry = std::bind_front(global_view, settings)},
                       {.name = "pixel_values_local", .geometry = std::bind_front(local_view, settings)}},
-          .side_outputs = side_outputs,
+          .side_outputs = step3p7_side_outputs,
           .patch_size = patch};
 }
 
@@ -126,7 +126,7 @@ std::vector<ModelSpec> step3p7_specs() {
            .defaults = {R"({"size": {"height": 728, "width": 728}, "resample": 2, "patch_size": 504,
                             "max_image_size": 3024, "vision_patch_size": 14, "downsampler_stride": 4})",
                         kClipStatistics},
-           .read = read,
+           .read = read_step3p7,
            .only_torchvision = true,
            .float_images = {.with_torchvision = false},
            .stock = {.outputs = {{"pixel_values", Form::array},

@@ -5,7 +5,7 @@ namespace tilefeed::detail {
 namespace {
 
 /// A side that is a multiple already still grows. A `divisor` of 0 means no padding.
-Geometry geometry_of(int divisor, Size source, Match match) {
+Geometry swin2sr_geometry(int divisor, Size source, Match match) {
   if (divisor == 0) return one_tile(whole(kSource, source));
   const Size padded{(source.width / divisor + 1) * divisor, (source.height / divisor + 1) * divisor};
   if (match == Match::torchvision && (padded.width > 2 * source.width || padded.height > 2 * source.height)) {
@@ -16,13 +16,13 @@ Geometry geometry_of(int divisor, Size source, Match match) {
   return result;
 }
 
-RecipeData read(Config& config) {
+RecipeData read_swin2sr(Config& config) {
   config.impose(R"({"do_resize": false, "do_normalize": false})");
   if (config.flag("do_normalize")) config.reject("do_normalize", "this class never normalises");
   if (!config.is_set("size_divisor")) config.adopt("size_divisor", "pad_size");  // The setting's older name.
   config.set_defaults(R"({"size_divisor": 8})");
   const int divisor = config.flag("do_pad") ? config.integer("size_divisor") : 0;
-  return {.tensors = {{.geometry = std::bind_front(geometry_of, divisor), .batching = {.ragged = true}}}};
+  return {.tensors = {{.geometry = std::bind_front(swin2sr_geometry, divisor), .batching = {.ragged = true}}}};
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ std::vector<ModelSpec> swin2sr_specs() {
            .model_types = {{"swin2sr"}},
            .summary = "No resize; the image is mirrored out to the next multiple of `size_divisor`",
            .defaults = {R"({"do_pad": true})"},
-           .read = read,
+           .read = read_swin2sr,
            .float_images = {.with_pillow = false}}};
 }
 

@@ -26,7 +26,7 @@ int read_shortest_edge(const Config& config, std::string_view key, BareSize bare
   return edge;
 }
 
-FirstStep read_resize(const Config& config) {
+FirstStep read_vilt_resize(const Config& config) {
   if (!config.flag("do_resize")) {
     return [](Size source, Match) { return whole(kSource, source); };
   }
@@ -38,8 +38,8 @@ FirstStep read_resize(const Config& config) {
 }
 
 /// `crop` is the side of the centre square to keep, or 0. Both classes ignore `pad_size`.
-RecipeData read(Config& config, int crop) {
-  const auto view = [crop, first = read_resize(config)](Size source, Match match) {
+RecipeData read_vilt(Config& config, int crop) {
+  const auto view = [crop, first = read_vilt_resize(config)](Size source, Match match) {
     const Canvas canvas = first(source, match);
     Geometry result = centre_crop(canvas, crop == 0 ? canvas.size : Size{crop, crop}, match);
     result.resized = result.tile;  // The mask also covers the black that a crop puts around a small image.
@@ -48,10 +48,11 @@ RecipeData read(Config& config, int crop) {
   return with_pixel_mask(view, {.is_on = config.flag("do_pad")}, read_tower_patch(config));
 }
 
-RecipeData read_vilt(Config& config) { return read(config, 0); }
+RecipeData read_vilt(Config& config) { return read_vilt(config, 0); }
 
 RecipeData read_bridge_tower(Config& config) {
-  return read(config, config.flag("do_center_crop") ? read_shortest_edge(config, "crop_size", BareSize::square) : 0);
+  return read_vilt(config,
+                   config.flag("do_center_crop") ? read_shortest_edge(config, "crop_size", BareSize::square) : 0);
 }
 
 constexpr std::string_view kShared = R"({"resample": 3, "size_divisor": 32, "do_pad": true})";

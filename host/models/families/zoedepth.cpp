@@ -20,7 +20,7 @@ Canvas with_mirrored_border(Size source, Match match) {
   return canvas;
 }
 
-std::function<Canvas(Canvas)> read_resize(const Config& config) {
+std::function<Canvas(Canvas)> read_zoedepth_resize(const Config& config) {
   if (!config.flag("do_resize")) return std::identity{};
   const Filter filter = config.filter();
   if (filter != Filter::bilinear && filter != Filter::bicubic)
@@ -40,8 +40,8 @@ std::function<Canvas(Canvas)> read_resize(const Config& config) {
   };
 }
 
-RecipeData read(Config& config) {
-  const auto first = [resized = read_resize(config), pads = config.flag("do_pad")](Size source, Match match) {
+RecipeData read_zoedepth(Config& config) {
+  const auto first = [resized = read_zoedepth_resize(config), pads = config.flag("do_pad")](Size source, Match match) {
     return resized(pads ? with_mirrored_border(source, match) : whole(kSource, source));
   };
   RecipeData recipe = OneView(first, false).recipe(0);
@@ -58,7 +58,7 @@ std::vector<ModelSpec> zoedepth_specs() {
            .defaults = {R"({"size": {"height": 384, "width": 512}, "resample": 2, "do_pad": true,
                             "keep_aspect_ratio": true, "ensure_multiple_of": 0.03125})",
                         kHalfStatistics},
-           .read = read,
+           .read = read_zoedepth,
            .float_images = {.with_pillow = false}}};
 }
 

@@ -8,7 +8,7 @@ namespace tilefeed::detail {
 namespace {
 
 /// The column and row of each patch of each frame, and -1 for padding.
-SideOutput positions(std::span<const ClipInfo> clips, int most_patches) {
+SideOutput frame_positions(std::span<const ClipInfo> clips, int most_patches) {
   SideOutput output{.name = "video_position_ids", .shape = {0, most_patches, 2}, .values = {}};
   for (const ClipInfo& clip : clips) {
     std::vector<std::int64_t> frame;
@@ -24,11 +24,11 @@ SideOutput positions(std::span<const ClipInfo> clips, int most_patches) {
 }
 
 template <bool kUnified>
-ClipRule read_gemma(Config& config) {
+ClipRule read_gemma_clips(Config& config) {
   ClipRule rule{.frame = read_frame_as(kUnified ? "Gemma4Unified" : "Gemma4", config), .is_joined = true};
   rule.side_outputs = [most = rule.frame.tensors.front().batching.max_patches](std::span<const ClipInfo> clips, bool) {
     return std::vector{
-        positions(clips, most),
+        frame_positions(clips, most),
         per_clip("num_frames_per_video", clips, [](const ClipInfo& clip) { return clip.steps; }),
         per_clip("num_soft_tokens_per_video", clips, [](const ClipInfo& clip) { return clip.tokens / clip.steps; })};
   };
@@ -57,7 +57,7 @@ std::vector<SideOutput> pooling(int side, Size pool, std::span<const ClipInfo> c
           })};
 }
 
-ClipRule read_molmo(Config& config) {
+ClipRule read_molmo_clips(Config& config) {
   const Size size = config.extent("size");
   const int patch = config.integer("patch_size", 1, kMaxPatch);
   if (size.width != size.height || size.width % patch != 0 || size.width > kMaxPatch) {
@@ -89,27 +89,27 @@ std::vector<VideoSpec> frame_rows_specs() {
                                   {"num_frames_per_video", Form::numbers},
                                   {"num_soft_tokens_per_video", Form::numbers}};
   const std::vector<Output> molmo{gemma[0], {"video_token_pooling"}, {"video_grids"}};
-  return {{"Gemma4", {"gemma4"}, {kGemma}, {{"gemma4", "Gemma 4"}}, read_gemma<false>, read_even_sampler, gemma},
-          {"Gemma4Unified", {"gemma4_unified"}, {kGemma}, {}, read_gemma<true>, read_even_sampler, gemma},
+  return {{"Gemma4", {"gemma4"}, {kGemma}, {{"gemma4", "Gemma 4"}}, read_gemma_clips<false>, read_even_sampler, gemma},
+          {"Gemma4Unified", {"gemma4_unified"}, {kGemma}, {}, read_gemma_clips<true>, read_even_sampler, gemma},
           {"EmbeddingGemma2",
            {"embedding_gemma2"},
            {R"({"num_frames": null, "fps": 1, "max_frames": 32, "overflow_strategy": "uniform"})", kGemma},
            {},
-           read_gemma<false>,
+           read_gemma_clips<false>,
            read_embedding_gemma_sampler,
            gemma},
           {"Molmo2",
            {"molmo2"},
            {R"({"do_rescale": false, "do_normalize": false})", kMolmo, kHalfStatistics},
            {},
-           read_molmo,
+           read_molmo_clips,
            read_molmo2_sampler,
            molmo},
           {"Molmo3",
            {"molmo3"},
            {R"({"num_frames": 128})", kMolmo, kHalfStatistics},
            {},
-           read_molmo,
+           read_molmo_clips,
            read_molmo3_sampler,
            molmo}};
 }

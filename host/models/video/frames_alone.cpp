@@ -18,13 +18,13 @@ constexpr int kLongestSmolEdge = 4096;
 
 /// A frame's tokens are its patches.
 template <BareSize kBare>
-ClipRule read_frames(Config& config) {
+ClipRule read_frames_clips(Config& config) {
   config.adopt("patch_size", "processor.patch_size");
   return {.frame = OneView(config, kBare).read_crop(config).recipe(read_tower_patch(config))};
 }
 
-constexpr auto kReadSquares = read_frames<BareSize::square>;
-constexpr auto kReadCrops = read_frames<BareSize::shortest_edge>;
+constexpr auto kReadSquares = read_frames_clips<BareSize::square>;
+constexpr auto kReadCrops = read_frames_clips<BareSize::shortest_edge>;
 
 /// A setting that the model's Processor or its config.json holds.
 int read_outside(Config& config, const std::string& key, const char* file, int usual) {
@@ -33,7 +33,7 @@ int read_outside(Config& config, const std::string& key, const char* file, int u
   return config.integer(key, 0);
 }
 
-ClipRule read_internvl(Config& config) {
+ClipRule read_internvl_clips(Config& config) {
   ClipRule rule = kReadSquares(config);
   rule.tokens = [each = read_outside(config, "image_seq_length", "processor", 256)](
                     const ClipInfo& clip, std::int64_t) { return std::int64_t{each} * clip.steps; };
@@ -41,20 +41,20 @@ ClipRule read_internvl(Config& config) {
 }
 
 /// It pools each frame's patches 2 x 2, and ends the clip with one more token.
-ClipRule read_onevision(Config& config) {
+ClipRule read_onevision_clips(Config& config) {
   ClipRule rule = kReadCrops(config);
   const int side = ceil_div(static_cast<int>(std::sqrt(read_outside(config, "num_image_tokens", "processor", 729))), 2);
   rule.tokens = [side](const ClipInfo& clip, std::int64_t) { return std::int64_t{side} * side * clip.steps + 1; };
   return rule;
 }
 
-ClipRule read_next_video(Config& config) {
+ClipRule read_next_video_clips(Config& config) {
   ClipRule rule = kReadCrops(config);
   rule.tokens = [](const ClipInfo& clip, std::int64_t patches) { return patches / 4 * clip.steps; };
   return rule;
 }
 
-ClipRule read_video_llava(Config& config) {
+ClipRule read_video_llava_clips(Config& config) {
   ClipRule rule = kReadCrops(config);
   rule.tokens = [more = read_outside(config, "num_additional_image_tokens", "processor", 1)](const ClipInfo& clip,
                                                                                              std::int64_t patches) {
@@ -63,7 +63,7 @@ ClipRule read_video_llava(Config& config) {
   return rule;
 }
 
-ClipRule read_perception(Config& config) {
+ClipRule read_perception_clips(Config& config) {
   ClipRule rule = kReadSquares(config);
   rule.tokens = [pool = std::max(1, read_outside(config, "pooling_ratio", "processor", 2))](const ClipInfo& clip,
                                                                                             std::int64_t) {
@@ -73,7 +73,7 @@ ClipRule read_perception(Config& config) {
 }
 
 /// Its prompt has the tokens of a Q-Former, whose number the video config does not give.
-ClipRule read_instruct_blip(Config& config) {
+ClipRule read_instruct_blip_clips(Config& config) {
   ClipRule rule = kReadSquares(config);
   rule.tokens = [](const ClipInfo&, std::int64_t) { return 0; };
   return rule;
@@ -85,13 +85,13 @@ ClipRule in_tubelets(ClipRule rule, int frames) {
   return rule;
 }
 
-ClipRule read_videomae(Config& config) {
+ClipRule read_videomae_clips(Config& config) {
   return in_tubelets(kReadCrops(config), std::max(1, read_outside(config, "tubelet_size", "model", 2)));
 }
 
 /// Its constructor replaces `size` with 8/7 of the crop. A call's `size` stands, which `size_follows_crop` then
 /// records.
-ClipRule read_vjepa(Config& config) {
+ClipRule read_vjepa_clips(Config& config) {
   if (config.is_overridden("size")) config.impose(R"({"size_follows_crop": false})");
   if (config.flag("size_follows_crop")) {
     config.impose(fmt::format(R"({{"size": {{"shortest_edge": {}}}}})",
@@ -100,7 +100,7 @@ ClipRule read_vjepa(Config& config) {
   return in_tubelets(kReadSquares(config), std::max(1, read_outside(config, "tubelet_size", "model", 2)));
 }
 
-ClipRule read_vivit(Config& config) {
+ClipRule read_vivit_clips(Config& config) {
   ClipRule rule = in_tubelets(kReadCrops(config), 2);
   rule.takes_floats = false;
   rule.frame.tensors.front().own_values = [offset = config.flag("do_rescale") ? 1.0F : 0.0F](
@@ -115,7 +115,7 @@ ClipRule read_vivit(Config& config) {
   return rule;
 }
 
-ClipRule read_sam2(Config& config) {
+ClipRule read_sam2_clips(Config& config) {
   ClipRule rule = kReadSquares(config);
   const SizeDict size = config.size("size");
   if (size.width == 0) config.lack("size", "it must give height and width");
@@ -133,7 +133,7 @@ ClipRule read_sam2(Config& config) {
 
 int most_steps(std::span<const ClipInfo> clips) { return std::ranges::max_element(clips, {}, &ClipInfo::steps)->steps; }
 
-ClipRule read_pe(Config& config) {
+ClipRule read_pe_clips(Config& config) {
   ClipRule rule = kReadSquares(config);
   rule.side_outputs = [](std::span<const ClipInfo> clips, bool padded) -> std::vector<SideOutput> {
     const int most = most_steps(clips);
@@ -159,7 +159,7 @@ std::vector<SideOutput> smolvlm_mask(std::span<const ClipInfo> clips, bool padde
 }
 
 /// Fits the longest edge, and then stretches to one tile.
-ClipRule read_smolvlm(Config& config) {
+ClipRule read_smolvlm_clips(Config& config) {
   config.adopt("num_frames", "video_sampling.max_frames");
   config.adopt("fps", "video_sampling.fps");
   if (!config.is_set("size")) config.adopt("size", "video_sampling.video_size");
@@ -195,7 +195,7 @@ std::vector<VideoSpec> frames_alone_specs() {
            {{"smolvlm", "SmolVLM2-256M and -500M",
              R"({"size": {"longest_edge": 2048}, "max_image_size": {"longest_edge": 512},
              "fps": 1, "num_frames": 64, "image_seq_len": 64, "patch_size": 16})"}},
-           read_smolvlm,
+           read_smolvlm_clips,
            read_smolvlm_sampler,
            {as_images, {"pixel_attention_mask", Form::masks}},
            "",
@@ -204,34 +204,39 @@ std::vector<VideoSpec> frames_alone_specs() {
            {"internvl"},
            {R"({"initial_shift": true})", kSquare384, kClipStatistics},
            {},
-           read_internvl,
+           read_internvl_clips,
            read_internvl_sampler},
           {"LlavaOnevision",
            {"llava_onevision", "videoprism"},
            {kSquare384, kClipStatistics},
            {},
-           read_onevision,
+           read_onevision_clips,
            read_even_sampler},
-          {"LlavaNextVideo", {"llava_next_video"}, {kCrop224, kClipStatistics}, {}, read_next_video, read_even_sampler},
-          {"VideoLlava", {"video_llava"}, {kCrop224, kClipStatistics}, {}, read_video_llava, read_even_sampler},
+          {"LlavaNextVideo",
+           {"llava_next_video"},
+           {kCrop224, kClipStatistics},
+           {},
+           read_next_video_clips,
+           read_even_sampler},
+          {"VideoLlava", {"video_llava"}, {kCrop224, kClipStatistics}, {}, read_video_llava_clips, read_even_sampler},
           {"InstructBlipVideo",
            {"instructblip", "instructblipvideo"},
            {kSquare384, kClipStatistics},
            {},
-           read_instruct_blip,
+           read_instruct_blip_clips,
            read_even_sampler,
            {as_images}},
           {"PerceptionLM",
            {"perception_lm"},
            {R"({"size": {"height": 448, "width": 448}, "resample": 3})", kHalfStatistics},
            {},
-           read_perception,
+           read_perception_clips,
            read_even_sampler},
           {"VideoMAE",
            {"videomae"},
            {kBilinear, kCrop224, kHalfStatistics},
            {},
-           read_videomae,
+           read_videomae_clips,
            read_even_sampler,
            plain,
            "pixel_values"},
@@ -248,7 +253,7 @@ std::vector<VideoSpec> frames_alone_specs() {
            {R"({"size": {"shortest_edge": 256}, "rescale_factor": 0.00784313725490196})", kBilinear, kCrop224,
             kHalfStatistics},
            {},
-           read_vivit,
+           read_vivit_clips,
            read_even_sampler,
            plain,
            "pixel_values"},
@@ -256,7 +261,7 @@ std::vector<VideoSpec> frames_alone_specs() {
            {"vjepa2"},
            {R"({"crop_size": 256, "do_center_crop": true, "size_follows_crop": true})", kBilinear, kImageNetStatistics},
            {{"vjepa2", "V-JEPA 2 at 256", R"({"patch_size": 16})"}},
-           read_vjepa,
+           read_vjepa_clips,
            read_even_sampler},
           {"Videomt",
            {"videomt"},
@@ -268,14 +273,14 @@ std::vector<VideoSpec> frames_alone_specs() {
            {"sam2_video"},
            {R"({"size": {"height": 1024, "width": 1024}})", kBilinear, kImageNetStatistics},
            {},
-           read_sam2,
+           read_sam2_clips,
            read_even_sampler,
            {{"original_sizes", Form::shapes}, {"reshaped_input_sizes", Form::tuples}, plain[0]}},
           {"PeVideo",
            {"pe_audio_video", "pe_video"},
            {R"({"do_resize": false, "do_rescale": false, "do_normalize": false})", kBilinear},
            {},
-           read_pe,
+           read_pe_clips,
            read_pe_sampler,
            {plain[0], {"padding_mask_videos"}},
            "",

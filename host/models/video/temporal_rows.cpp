@@ -48,7 +48,7 @@ double read_cap(const Config& config) {
   return config.flag("cap_pixels_per_frame") ? config.integer("max_video_tokens", 1, kMaxArea) : 0;
 }
 
-ClipRule read_qwen2(Config& config) {
+ClipRule read_qwen2_clips(Config& config) {
   const PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
   const std::optional<AreaBounds> area = read_area(config, {128 * 28 * 28, 768 * 28 * 28});
   if (!area) return joined(rows.recipe());
@@ -66,7 +66,7 @@ ClipRule read_qwen2(Config& config) {
 }
 
 /// The bounds on the area count all the frames. `cap` is Qwen3-VL's, in tokens for each frame, or 0.
-ClipRule read_whole_clip(const Config& config, const PatchRows& rows, int block, double cap = 0) {
+ClipRule read_whole_clip_clips(const Config& config, const PatchRows& rows, int block, double cap = 0) {
   const std::optional<AreaBounds> area = read_edges_as_area(config);
   if (!area) return joined(rows.recipe());
   // transformers before 5.26 leaves the repeats of the last frame out of the budget.
@@ -84,28 +84,28 @@ ClipRule read_whole_clip(const Config& config, const PatchRows& rows, int block,
   });
 }
 
-ClipRule read_qwen3(Config& config) {
+ClipRule read_qwen3_clips(Config& config) {
   const PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
-  return read_whole_clip(config, rows, rows.block(), read_cap(config));
+  return read_whole_clip_clips(config, rows, rows.block(), read_cap(config));
 }
 
-ClipRule read_glm(Config& config) {
+ClipRule read_glm_clips(Config& config) {
   const PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
-  return read_whole_clip(config, rows, rows.block());
+  return read_whole_clip_clips(config, rows, rows.block());
 }
 
-ClipRule read_glmga(Config& config) {
+ClipRule read_glmga_clips(Config& config) {
   const PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
-  return read_whole_clip(config, rows, read_expanded_block(config, rows));
+  return read_whole_clip_clips(config, rows, read_expanded_block(config, rows));
 }
 
-ClipRule read_cosmos(Config& config) {
+ClipRule read_cosmos_clips(Config& config) {
   PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
   rows.order.interleaved = true;
-  return read_whole_clip(config, rows, rows.block());
+  return read_whole_clip_clips(config, rows, rows.block());
 }
 
-ClipRule read_glm5(Config& config) {
+ClipRule read_glm5_clips(Config& config) {
   const PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
   if (!config.flag("do_resize")) return joined(rows.recipe());
   return sized_by_length(
@@ -132,7 +132,7 @@ Fitted fit_hunyuan(std::int64_t block, std::int64_t clip_pixels, std::int64_t fr
   return {{static_cast<int>(block), static_cast<int>(block)}};
 }
 
-ClipRule read_hunyuan(Config& config) {
+ClipRule read_hunyuan_clips(Config& config) {
   PatchRows rows = read_patch_rows(config, PatchOrder::rows);
   rows.multiple = rows.block();
   rows.tokens = [merge = rows.merge](Size patches) {
@@ -144,9 +144,9 @@ ClipRule read_hunyuan(Config& config) {
                                          config.integer("max_image_size.longest_edge", 1, kMaxArea)));
 }
 
-ClipRule read_ovis(Config& config) { return joined(read_frame_as("Ovis2_5", config)); }
+ClipRule read_ovis_clips(Config& config) { return joined(read_frame_as("Ovis2_5", config)); }
 
-ClipRule read_muse(Config& config) {
+ClipRule read_muse_clips(Config& config) {
   config.impose(fmt::format(R"({{"max_image_tokens": {}}})", config.integer("max_video_frame_tokens", 1, kMaxArea)));
   return joined(read_frame_as("MuseGlimmer", config));
 }
@@ -163,7 +163,7 @@ std::vector<SideOutput> chunked_grids(int most, std::span<const ClipInfo> clips,
 }
 
 /// Its tower pools the frames of a chunk, so each chunk has the tokens of one frame.
-ClipRule read_kimi(Config& config) {
+ClipRule read_kimi_clips(Config& config) {
   ClipRule rule = joined(read_frame_as("Kimi_K25", config));
   const int chunk = config.integer("temporal_patch_size");
   rule.side_outputs = std::bind_front(chunked_grids, chunk);
@@ -171,7 +171,7 @@ ClipRule read_kimi(Config& config) {
   return rule;
 }
 
-ClipRule read_minimax(Config& config) {
+ClipRule read_minimax_clips(Config& config) {
   PatchRows rows = read_patch_rows(config, PatchOrder::blocks);
   if (config.flag("do_resize")) {
     rows.fit_to({config.integer("min_pixels", 1, kMaxArea), config.integer("max_pixels", 1, kMaxArea)});
@@ -199,7 +199,7 @@ std::vector<VideoSpec> temporal_rows_specs() {
        {R"({"min_frames": 4, "max_frames": 768, "cap_pixels_per_frame": false, "max_video_tokens": 128000})",
         kPatches14, kClipStatistics},
        {{"qwen2-vl", "Qwen2-VL", kQwen2Area}, {"qwen2.5-vl", "Qwen2.5-VL", kQwen2Area}},
-       read_qwen2,
+       read_qwen2_clips,
        read_qwen2_sampler,
        plain},
       {"Qwen3VL",
@@ -207,14 +207,14 @@ std::vector<VideoSpec> temporal_rows_specs() {
         "qwen4_exp", "qwen4_moe"},
        {kQwen3Size, kQwenSampling, kPatches16, kHalfStatistics},
        {{"qwen3-vl", "Qwen3-VL", kQwen3Area}},
-       read_qwen3,
+       read_qwen3_clips,
        read_qwen3_sampler,
        plain},
       {"CohereCompass",
        {"cohere_compass"},
        {kQwen3Size, kQwenSampling, kPatches16, kHalfStatistics},
        {},
-       read_qwen3,
+       read_qwen3_clips,
        read_qwen3_sampler,
        plain},
       {"Cosmos3Edge",
@@ -222,7 +222,7 @@ std::vector<VideoSpec> temporal_rows_specs() {
        {R"({"size": {"shortest_edge": 4096, "longest_edge": 25165824}})", kSingleFrames, kQwenSampling, kPatches16,
         kHalfStatistics},
        {},
-       read_cosmos,
+       read_cosmos_clips,
        read_qwen3_sampler,
        plain},
       {"HYV4VL",
@@ -231,23 +231,23 @@ std::vector<VideoSpec> temporal_rows_specs() {
             "fps": 2, "min_frames": 2, "max_frames": 1024})",
         kSingleFrames, kPatches16, kHalfStatistics},
        {},
-       read_hunyuan,
+       read_hunyuan_clips,
        read_qwen3_sampler,
        plain},
       {"Glm4v",
        {"glm4v"},
        {kGlm, kPatches14, kClipStatistics},
        {{"glm-4v", "Glm4vVideoProcessor's defaults"}},
-       read_glm,
+       read_glm_clips,
        read_glm4v_sampler,
        plain},
-      {"Glm46V", {"glm46v"}, {kGlm, kPatches14, kClipStatistics}, {}, read_glm, read_glm46v_sampler, plain},
+      {"Glm46V", {"glm46v"}, {kGlm, kPatches14, kClipStatistics}, {}, read_glm_clips, read_glm46v_sampler, plain},
       {"Glmga",
        {"glmga"},
        {R"({"size": {"shortest_edge": 12544, "longest_edge": 87478720}, "patch_expand_factor": 1, "max_frames": 640})",
         kGlm, kPatches14, kClipStatistics},
        {},
-       read_glmga,
+       read_glmga_clips,
        read_glmga_sampler,
        plain},
       {"Glm5Next",
@@ -255,7 +255,7 @@ std::vector<VideoSpec> temporal_rows_specs() {
        {R"({"patch_expand_factor": 1, "max_frames": 2048, "max_duration": 0, "min_image_tokens": 16, "max_image_tokens": 240000})",
         kGlm, kPatches14, kClipStatistics},
        {},
-       read_glm5,
+       read_glm5_clips,
        read_glm5_sampler,
        plain},
       {"Ovis2_5",
@@ -263,7 +263,7 @@ std::vector<VideoSpec> temporal_rows_specs() {
        {R"({"size": {"shortest_edge": 200704, "longest_edge": 2408448}, "resample": 2})", kSingleFrames, kPatches16,
         kHalfStatistics},
        {},
-       read_ovis,
+       read_ovis_clips,
        read_even_sampler,
        plain},
       {"MuseGlimmer",
@@ -271,7 +271,7 @@ std::vector<VideoSpec> temporal_rows_specs() {
        {R"({"resample": 1, "max_video_frame_tokens": 144, "do_sample_frames": true, "num_frames": 96, "fps": 2})",
         kPatches14, kHalfStatistics},
        {},
-       read_muse,
+       read_muse_clips,
        read_muse_sampler,
        plain},
       {"Kimi_K25",
@@ -279,7 +279,7 @@ std::vector<VideoSpec> temporal_rows_specs() {
        {R"({"size": {"max_height": 512, "max_width": 512}, "temporal_patch_size": 4, "max_patches": 4096, "do_sample_frames": true, "fps": 2})",
         kPatches14, kHalfStatistics},
        {},
-       read_kimi,
+       read_kimi_clips,
        read_even_sampler,
        chunked},
       {"MiniMaxM3VL",
@@ -287,7 +287,7 @@ std::vector<VideoSpec> temporal_rows_specs() {
        {R"({"min_pixels": 3136, "max_pixels": 602112, "fps": 1, "vision_segment_max_frames": 4})", kPatches14,
         kClipStatistics},
        {},
-       read_minimax,
+       read_minimax_clips,
        read_even_sampler,
        chunked}};
 }
