@@ -13,3 +13,17 @@ function(tilefeed_architectures result cuda_version processor)
   endif()
   set(${result} ${architectures} PARENT_SCOPE)
 endfunction()
+
+# Replaces the list named `result` with `native`, the architectures that CMake found on this machine, as "89-real;90-real".
+# It stays if there is no GPU, or one that is not in `known`, which is what `nvcc --list-gpu-code` prints.
+function(tilefeed_narrow_architectures result native known)
+  foreach(gpu IN LISTS native)
+    string(REPLACE "-real" "" number "${gpu}")
+    if(NOT number MATCHES "^[0-9]+$" OR number LESS 75 OR NOT "${known}\n" MATCHES "sm_${number}\n")
+      return()
+    endif()
+  endforeach()
+  if(native)
+    set(${result} ${native} PARENT_SCOPE)
+  endif()
+endfunction()

@@ -47,7 +47,7 @@ def test_other_buffers_and_a_name_that_is_not_utf8(tmp_path):
     assert_same_bits(result, stretched([load_image(odd)] * 3))
 
 
-def test_jbig_is_refused_before_libtiff_calls_the_library_that_a_wheel_leaves_out(tmp_path):
+def test_jbig_is_refused_by_name(tmp_path):
     Image.new("1", (8, 8)).save(tmp_path / "page.tif")
     entry = b"\3\1\3\0\1\0\0\0"  # The compression tag, with one short.
     jbig = (tmp_path / "page.tif").read_bytes().replace(entry + b"\1\0", entry + b"\x65\x87")
