@@ -47,7 +47,7 @@ def time_processor(folder: Path) -> dict[str, float]:
     for name, (images, frames) in requests(folder.name).items():
         count = len(frames)
         metadata = {"total_num_frames": count, "fps": 1, "duration": count, "frames_indices": list(range(count))}
-        data: dict[str, Any] = {"video": [(np.stack(frames), metadata)]} if frames else {"image": images}
+        data: dict[str, Any] = {"video": [(np.array(frames), metadata)]} if frames else {"image": images}
         prompt = family.image * len(images) + family.video * bool(frames)
         times[name] = best_ms(functools.partial(processor, prompt, processor.info.parse_mm_data(data)))
     return times

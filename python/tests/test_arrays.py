@@ -3,7 +3,17 @@ import pytest
 from PIL import Image
 
 import tilefeed
-from oracle import STRETCH, UNRESIZED, VIEWS, assert_same_bits, noise, on_white, random_views, stretched
+from oracle import (
+    STRETCH,
+    UNRESIZED,
+    VIEWS,
+    assert_same_bits,
+    needs_numpy_2_1,
+    noise,
+    on_white,
+    random_views,
+    stretched,
+)
 
 
 def run(images, **options):
@@ -21,6 +31,9 @@ class Foreign:
 
     def __dlpack_device__(self):
         return self.array.__dlpack_device__()
+
+
+FOREIGN_OF_NEW_NUMPY = pytest.param(Foreign, marks=needs_numpy_2_1)
 
 
 class OldForeign(Foreign):
@@ -43,7 +56,7 @@ def test_random_strides():
         assert_same_bits(run(view, channels="last"), stretched([view]))
 
 
-@pytest.mark.parametrize("wrap", [np.asarray, Foreign])
+@pytest.mark.parametrize("wrap", [np.asarray, FOREIGN_OF_NEW_NUMPY])
 def test_a_read_only_array(wrap):
     array = noise(20, 30, 3)
     array.flags.writeable = False
@@ -74,7 +87,7 @@ def test_a_shape_that_reads_both_ways_needs_channels(shape):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "float16", "int8", "uint16", "int64", "bool"])
-@pytest.mark.parametrize("wrap", [np.asarray, Foreign])
+@pytest.mark.parametrize("wrap", [np.asarray, FOREIGN_OF_NEW_NUMPY])
 def test_only_bytes_are_pixels(dtype, wrap):
     with pytest.raises(TypeError, match=f"image 0: its dtype is {dtype}, but pixels must be uint8"):
         run(wrap(np.ones((8, 8, 3), dtype)))

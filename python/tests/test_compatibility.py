@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import tilefeed
-from oracle import FILES, ROOT, STRETCH, assert_same_bits, on_white, stretched
+from oracle import FILES, ROOT, STRETCH, assert_same_bits, needs_numpy_2_1, on_white, stretched
 
 _spec = importlib.util.spec_from_file_location("make_stored", ROOT / "tests/compat/make_stored.py")
 made = importlib.util.module_from_spec(_spec)
@@ -156,6 +156,7 @@ def test_a_stored_plan():
     assert unpickled("image_info") == A4_INFO
 
 
+@needs_numpy_2_1
 def test_a_stored_batch():
     pixel_values, plan = batch = unpickled("batch")
     assert type(batch) is tilefeed.Batch and (plan.shape, plan.dtype) == ((1, 3, 32, 48), "uint8")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tilefeed
-from oracle import STRETCH, UNRESIZED, assert_same_bits, noise, stretched
+from oracle import STRETCH, UNRESIZED, assert_same_bits, needs_numpy_2_1, noise, stretched
 
 IMAGES = [noise(61, 83, 3), noise(20, 9)]
 SHAPE = (2, 3, 32, 48)
@@ -114,6 +114,7 @@ def test_a_missing_gpu_is_an_error():
         run(device="cuda:99")
 
 
+@needs_numpy_2_1
 def test_a_tensor_gives_numpy_a_view_or_a_copy():
     tensor, expected = run(framework="dlpack"), stretched(IMAGES)
     view = np.asarray(tensor)

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import torchvision
 import transformers
 from transformers import AutoVideoProcessor, BaseVideoProcessor, BatchFeature
 
@@ -15,6 +16,7 @@ from ._hf import video_call
 from ._hf.call import Options, checked_device
 from ._hf.classes import batch_feature_of
 from ._hf.fallback import converted
+from ._hf.machine import is_before
 from ._hf.video_inputs import Video, sample, settle_channels, videos_in
 from ._pickles import versioned
 from ._recipe import Model
@@ -159,6 +161,12 @@ class VideoProcessor(BaseVideoProcessor):  # type: ignore[misc]
 
 @functools.cache
 def _stand_in(family: str) -> type[VideoProcessor]:
+    # Older video classes have other steps, and an older torchvision has no Lanczos filter.
+    if is_before(transformers, 5, 25) or is_before(torchvision, 0, 27):
+        raise ValueError(
+            "tilefeed.VideoProcessor needs transformers 5.25 and torchvision 0.27 or later, "
+            f"not {transformers.__version__} and {torchvision.__version__}"
+        )
     stock = getattr(transformers, f"{family}VideoProcessor")
     if not all(hasattr(stock, hook) for hook in _HOOKS):
         raise RuntimeError(

@@ -41,6 +41,8 @@ def need_torchvision() -> None:
 
 def reference_class(family: str) -> Any:
     """The Pillow class, if there is one."""
+    if family in ("DeepseekVLHybrid", "Fuyu", "MiniCPMV4_6", "RfDetr"):  # test_versions.py has the older ones.
+        pytest.importorskip("transformers", minversion="5.25")
     if only_torchvision(family):
         need_torchvision()
         return transformers_class(f"{family}ImageProcessor")

@@ -15,6 +15,7 @@ from hf.cases import GEOMETRY, Image, assert_same, random_settings, reference_cl
 from made_files import png, saved
 from oracle import assert_same_bits, noise
 
+pytest.importorskip("transformers", minversion="5.25", reason="older classes drop transparency, which tilefeed blends")
 pytestmark = [
     pytest.mark.filterwarnings("ignore::tilefeed.DecodeWarning"),
     pytest.mark.filterwarnings("ignore:Palette"),

@@ -5,8 +5,11 @@ from random import Random
 from typing import Any
 
 import numpy as np
+import pytest
 
 from hf.cases import need_torchvision, transformers_class
+
+pytest.importorskip("transformers", minversion="5.25")
 
 Settings = dict[str, Any]
 

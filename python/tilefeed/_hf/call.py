@@ -81,6 +81,7 @@ class Call:
         self._made_from = _snapshot(vars(stock)), _snapshot(arguments), machine.torch_threads()
         self._family: str = stock._family
         self._options: Options = stock._options
+        machine.check_class(stock._family)
         self.settings = settings = copy.deepcopy(settings_in_effect(stock, settings))
         self.recipe = self._recipe_with({})
         self._applied = applied = self.recipe.settings  # A class may lack a step, whatever the call says.

@@ -7,10 +7,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import transformers
 
 from .._errors import Lacking
 
 _ACCEPT = "accept_difference=True gives the bits of other machines"
+# In some versions before 5.25 these classes have other steps, or other outputs.
+_CHANGED_BY_5_25 = ("DeepseekVLHybrid", "Fuyu", "MiniCPMV4_6", "RfDetr")
 
 
 def torch_threads() -> int | None:
@@ -21,6 +24,11 @@ def torch_threads() -> int | None:
 
 def is_before(library: Any, major: int, minor: int) -> bool:
     return tuple(map(int, library.__version__.split(".")[:2])) < (major, minor)
+
+
+def check_class(family: str) -> None:
+    if family in _CHANGED_BY_5_25 and is_before(transformers, 5, 25):
+        raise Lacking(f"tilefeed follows the {family} class of transformers 5.25 and later")
 
 
 def check_libraries(family: str, settings: Mapping[str, Any]) -> None:
