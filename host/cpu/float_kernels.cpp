@@ -12,6 +12,8 @@
 #include <hwy/foreach_target.h>  // Must come before highway.h.
 #include <hwy/highway.h>
 
+#include "cpu/array-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace tilefeed::detail::cpu::HWY_NAMESPACE {
 namespace {
@@ -21,7 +23,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<float> kTag;
 constexpr int kCount = hn::MaxLanes(kTag);
 using Vector = hn::Vec<hn::ScalableTag<float>>;
-using Square = std::array<Vector, kCount>;
+using Square = Array<Vector, kCount>;
 
 /// `a * b + c` with one rounding, which Highway's MulAdd gives only where the processor does.
 HWY_INLINE Vector fused(Vector a, Vector b, Vector c) {
@@ -92,11 +94,11 @@ void horizontal_rows(const FloatWeights& weights, const std::array<const float*,
   const int* const inputs = weights.inputs.data();
   const float* const values = weights.values.data();
   const int* const taps = weights.taps.data();
-  Square square;  // NOLINT(*-member-init): it is filled before each use.
+  Square square;
   for (int x = 0, loaded = 0; x < outputs; x += kCount) {
     const int last = std::min(x + kCount, outputs) - 1;
     for (loaded = std::max(loaded, weights.begin[x] / kCount * kCount); loaded < weights.end[last]; loaded += kCount) {
-      Square block;  // NOLINT(*-member-init)
+      Square block;
 #pragma GCC unroll 16
       for (int row = 0; row < kCount; ++row) block[row] = hn::LoadU(kTag, in[row] + loaded);
       transpose(block);
@@ -249,7 +251,7 @@ void split(const std::uint8_t* pixels, int width, std::array<std::uint8_t*, 3> p
   const auto plane = [&](int index) { return reinterpret_cast<float*>(planes[index]); };
   std::ptrdiff_t x = 0;
   for (; x + kCount <= width; x += kCount) {
-    std::array<Vector, 3> channels;  // NOLINT(*-member-init)
+    Array<Vector, 3> channels;
     hn::LoadInterleaved3(kTag, from + 3 * x, channels[0], channels[1], channels[2]);
     for (int i = 0; i < 3; ++i) hn::Store(channels[i], kTag, plane(i) + x);
   }

@@ -1,6 +1,7 @@
 // Compiles the kernels for each instruction set, and picks one at run time.
 #include "cpu/kernels.hpp"
 
+#include "cpu/instruction_sets.hpp"
 #include "cpu/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -16,13 +17,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace tilefeed::detail::cpu::HWY_NAMESPACE {
 
-Kernels kernels() {
+Kernels kernels([[maybe_unused]] bool allow_vnni) {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
   return {HWY_TARGET, Method::plain, kGroup, split_plainly, join, nullptr, nullptr, encoder};
 #elif HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
   return {HWY_TARGET, Method::quads, quads::kStripRows, split, join, quads::horizontal, quads::vertical, encoder};
 #else
-  return {HWY_TARGET, Method::pairs, kLanes, split, join, horizontal, vertical, encoder};
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  if (allow_vnni && has_vnni(kLanes)) {
+    return {HWY_TARGET, Method::pairs, kLanes, split, join, horizontal<true>, vertical<true>, encoder, true};
+  }
+#endif
+  return {HWY_TARGET, Method::pairs, kLanes, split, join, horizontal<false>, vertical<false>, encoder};
 #endif
 }
 
@@ -34,7 +40,7 @@ namespace tilefeed::detail::cpu {
 
 HWY_EXPORT(kernels);
 
-Kernels best_kernels() { return HWY_DYNAMIC_DISPATCH(kernels)(); }
+Kernels best_kernels() { return HWY_DYNAMIC_DISPATCH(kernels)(is_vnni_allowed()); }
 
 }  // namespace tilefeed::detail::cpu
 #endif

@@ -80,8 +80,8 @@ struct LineBuffer {
 using Resample = void (*)(const PassJob& job);
 /// Splits a row of interleaved pixels into the planes of their first three bytes. Reads nothing past the row.
 using Split = void (*)(const std::uint8_t* pixels, int pixel_bytes, int width, std::array<std::uint8_t*, 3> planes);
-/// The reverse, for three bytes a pixel. Rounds `width` up to a whole vector.
-using Join = void (*)(std::array<const std::uint8_t*, 3> planes, int width, std::uint8_t* pixels);
+/// The reverse, for three elements a pixel. Rounds `width` up to a whole vector.
+using Join = void (*)(std::array<const std::uint8_t*, 3> planes, int element_bytes, int width, std::byte* pixels);
 /// Writes `count` elements at `to`. The last few may stay in `buffer` until it is flushed. If `buffer` is null, up to a
 /// cache line beyond the elements is overwritten.
 using Encode = void (*)(const Coefficients& coefficients, const std::uint8_t* components, int count, std::byte* to,
@@ -97,6 +97,7 @@ struct Kernels {
   Resample horizontal = nullptr;
   Resample vertical = nullptr;
   Encode (*encoder)(DType dtype, Formula formula) = nullptr;
+  bool adds_vnni = false;  ///< Whether they use VNNI, which `target` itself lacks.
 };
 
 Kernels best_kernels();

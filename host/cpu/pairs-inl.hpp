@@ -1,10 +1,10 @@
-// The passes for SIMD targets without 8-bit dot products. pass_table.hpp explains lines and pairs.
+// The passes for SIMD targets without AVX-512's byte permutes. pass_table.hpp explains lines and pairs.
 //
 // Both passes share one loop, whose weights are the same in every lane. A horizontal pass gets there by transposing:
 //   vertical    a row's components ---------------> pairs -> filter --------------> a row's components
 //   horizontal  16 columns of a strip -> transpose -> pairs -> filter -> transpose -> 16 columns of a strip
-// The result is exact: the two limbs recombine to Pillow's 22-bit weight modulo 2^32, and every full sum fits in 32
-// bits.
+// The result is exact: the two limbs recombine to Pillow's 22-bit weight, and every full sum fits in 32 bits. The high
+// limbs add only to its upper 16, so their sum needs 16 bits, and an instruction weighs twice as many components.
 #if defined(TILEFEED_CPU_PAIRS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILEFEED_CPU_PAIRS_INL
 #undef TILEFEED_CPU_PAIRS_INL
@@ -18,6 +18,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "cpu/array-inl.hpp"
 #include "cpu/kernels.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -32,16 +33,6 @@ constexpr hn::ScalableTag<std::int32_t> kI32;
 using Line = hn::Vec<hn::ScalableTag<std::uint8_t>>;
 using I16 = hn::Vec<hn::ScalableTag<std::int16_t>>;
 using I32 = hn::Vec<hn::ScalableTag<std::int32_t>>;
-
-/// An uninitialised array. GCC for Arm cannot inline `std::array`'s default constructor here, and `{}` costs a memset.
-template <class T, std::size_t kCount>
-struct Array {
-  T items[kCount];
-
-  HWY_INLINE Array() {}
-  HWY_INLINE T& operator[](std::size_t i) { return items[i]; }
-  HWY_INLINE const T& operator[](std::size_t i) const { return items[i]; }
-};
 
 using Block = Array<Line, kGroup>;
 
@@ -60,89 +51,121 @@ HWY_INLINE Line pack_clamped(I16 a, I16 b) {
 #endif
 }
 
-/// Stores the pairs of two lines as four vectors. Of each 16 components they hold 0, 2, 4, 6; then 1, 3, 5, 7; then the
-/// same of the upper eight. `filter` undoes that order for free.
+/// Stores the pairs of two lines twice. Two vectors hold them as bytes: of each 16 components the lower eight, and the
+/// upper eight. Four more hold them in 16 bits: of each eight the even components, and the odd ones.
 HWY_INLINE void store_pairs(Line previous, Line line, std::uint8_t* slot) {
   constexpr std::uint8_t kZero = 0x80;  // An index with its top bit set gives a zero byte.
   alignas(16) static constexpr std::array<std::uint8_t, 16> kEven{0, kZero, 1, kZero, 4,  kZero, 5,  kZero,
                                                                   8, kZero, 9, kZero, 12, kZero, 13, kZero};
   alignas(16) static constexpr std::array<std::uint8_t, 16> kOdd{2,  kZero, 3,  kZero, 6,  kZero, 7,  kZero,
                                                                  10, kZero, 11, kZero, 14, kZero, 15, kZero};
-  const Line even = hn::LoadDup128(kU8, kEven.data());
-  const Line odd = hn::LoadDup128(kU8, kOdd.data());
-  const Line lower = hn::InterleaveLower(kU8, previous, line);
-  const Line upper = hn::InterleaveUpper(kU8, previous, line);
-  hn::Store(hn::TableLookupBytesOr0(lower, even), kU8, slot);
-  hn::Store(hn::TableLookupBytesOr0(lower, odd), kU8, slot + kLanes);
-  hn::Store(hn::TableLookupBytesOr0(upper, even), kU8, slot + 2 * kLanes);
-  hn::Store(hn::TableLookupBytesOr0(upper, odd), kU8, slot + 3 * kLanes);
+  const auto store = [](Line bytes, std::uint8_t* half_slot) HWY_ATTR {
+    hn::Store(bytes, kU8, half_slot);
+    hn::Store(hn::TableLookupBytesOr0(bytes, hn::LoadDup128(kU8, kEven.data())), kU8, half_slot + kLanes);
+    hn::Store(hn::TableLookupBytesOr0(bytes, hn::LoadDup128(kU8, kOdd.data())), kU8, half_slot + 2 * kLanes);
+  };
+  store(hn::InterleaveLower(kU8, previous, line), slot);
+  store(hn::InterleaveUpper(kU8, previous, line), slot + kSlotBytes / 2);
 }
 
-/// Forces a vector into a register. Without this, GCC loads the components once for each limb, and keeps two copies of
-/// each sum.
-template <class Vector>
-HWY_INLINE Vector in_register(Vector vector) {
-#if HWY_ARCH_X86
-  auto raw = vector.raw;
-  asm("" : "+v"(raw));
-  return Vector{raw};
+/// For each two neighbouring bytes, the sum of the unsigned `components` times the signed `limbs`.
+HWY_INLINE I16 weigh_bytes(Line components, I16 limbs) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return I16{_mm512_maddubs_epi16(components.raw, limbs.raw)};
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  return I16{_mm256_maddubs_epi16(components.raw, limbs.raw)};
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_SSE4
+  return I16{_mm_maddubs_epi16(components.raw, limbs.raw)};
 #else
-  return vector;
+  const auto both = hn::BitCast(hn::ScalableTag<std::uint16_t>(), components);
+  const I16 first = hn::And(hn::BitCast(kI16, both), hn::Set(kI16, 0xFF));
+  const I16 second = hn::BitCast(kI16, hn::ShiftRight<8>(both));
+  return hn::Add(hn::Mul(first, hn::ShiftRight<8>(hn::ShiftLeft<8>(limbs))), hn::Mul(second, hn::ShiftRight<8>(limbs)));
 #endif
 }
 
-/// The weighted sums of a quarter of a line. x86 leaves the second vector of each limb unused.
-struct Sums {
-  I32 low0, low1, high0, high1;
+/// Sums of 16-bit pairs, in 32 bits. x86 leaves `spare` unused. With `kVnni`, one instruction multiplies and adds.
+template <bool kVnni>
+struct WideSums {
+  I32 sums, spare;
 
-  HWY_INLINE void add(const std::uint8_t* pairs, I16 low, I16 high) {
-    const I16 components = in_register(hn::BitCast(kI16, hn::Load(kU8, pairs)));
-    low0 = in_register(hn::ReorderWidenMulAccumulate(kI32, components, low, low0, low1));
-    high0 = in_register(hn::ReorderWidenMulAccumulate(kI32, components, high, high0, high1));
+  HWY_INLINE void add(const std::uint8_t* pairs, I16 limbs) {
+    if constexpr (kVnni) {
+      // Highway 1.0.3 has no target with this instruction for 256 bits. The prefix picks AVX-VNNI's encoding of it.
+      const auto& components = *reinterpret_cast<const decltype(limbs.raw)*>(pairs);
+      if constexpr (HWY_TARGET == HWY_AVX2) {
+        asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums.raw) : "x"(limbs.raw), "m"(components));
+      } else {
+        asm("vpdpwssd %2, %1, %0" : "+v"(sums.raw) : "v"(limbs.raw), "m"(components));
+      }
+    } else {
+      sums = hn::ReorderWidenMulAccumulate(kI32, hn::BitCast(kI16, hn::Load(kU8, pairs)), limbs, sums, spare);
+    }
   }
 
-  [[nodiscard]] HWY_INLINE I32 total() const {
-    return hn::Add(hn::ShiftLeft<kLowLimbBits>(hn::RearrangeToOddPlusEven(high0, high1)),
-                   hn::RearrangeToOddPlusEven(low0, low1));
+  [[nodiscard]] HWY_INLINE I32 total() const { return hn::RearrangeToOddPlusEven(sums, spare); }
+};
+
+/// The weighted sums of half a line.
+template <bool kVnni>
+struct Sums {
+  I16 high;
+  WideSums<kVnni> even, odd;
+
+  HWY_INLINE Sums(const std::uint8_t* half_slot, I16 low_limbs, I16 high_limbs)
+      : high(weigh_bytes(hn::Load(kU8, half_slot), high_limbs)),
+        even(start(half_slot + kLanes, low_limbs)),
+        odd(start(half_slot + 2 * kLanes, low_limbs)) {}
+
+  HWY_INLINE void add(const std::uint8_t* half_slot, I16 low_limbs, I16 high_limbs) {
+    high = hn::Add(high, weigh_bytes(hn::Load(kU8, half_slot), high_limbs));
+    even.add(half_slot + kLanes, low_limbs);
+    odd.add(half_slot + 2 * kLanes, low_limbs);
+  }
+
+  /// `(sum + 2^21) >> 22`. The lower 16 bits of a sum cannot change that, so only its upper 16 are put together.
+  [[nodiscard]] HWY_INLINE I16 rounded() const {
+    const I16 from_even = hn::BitCast(kI16, hn::ShiftRight<16>(even.total()));
+    const I16 from_odd = hn::BitCast(kI16, odd.total());
+#if HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+    // 0xAA takes the odd 16-bit lanes from `from_odd`. Highway's OddEven would take 3 instructions.
+    const I16 carried{_mm256_blend_epi16(from_even.raw, from_odd.raw, 0xAA)};
+#else
+    const I16 carried = hn::OddEven(from_odd, from_even);
+#endif
+    // This computes `(a * b + 2^14) >> 15`, so a power of two makes it a right shift that rounds.
+    return hn::MulFixedPoint15(hn::Add(high, carried), hn::Set(kI16, 1 << (15 - (kWeightBits - 16))));
+  }
+
+ private:
+  static HWY_INLINE WideSums<kVnni> start(const std::uint8_t* pairs, I16 limbs) {
+    WideSums<false> first{hn::Zero(kI32), hn::Zero(kI32)};
+    first.add(pairs, limbs);
+    return {first.sums, first.spare};
   }
 };
 
-/// Computes `(sum + 2^21) >> 22` for both vectors, and interleaves the results. The lower 16 bits of a sum cannot
-/// change the result, so only the upper 16 are used.
-HWY_INLINE I16 round_sums(I32 even, I32 odd) {
-#if HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
-  // 0xAA takes the odd 16-bit lanes from `odd`. Highway's OddEven would take 3 instructions.
-  const I16 upper{_mm256_blend_epi16(hn::ShiftRight<16>(even).raw, odd.raw, 0xAA)};
-#else
-  const I16 upper = hn::OddEven(hn::BitCast(kI16, odd), hn::BitCast(kI16, hn::ShiftRight<16>(even)));
-#endif
-  // This computes `(a * b + 2^14) >> 15`, so a power of two makes it a right shift that rounds.
-  return hn::MulFixedPoint15(upper, hn::Set(kI16, 1 << (15 - (kWeightBits - 16))));
-}
-
-HWY_INLINE I16 broadcast(const std::array<std::int16_t, 2>& limbs) {
+template <class Limbs>
+HWY_INLINE I16 broadcast(const Limbs& limbs) {
   return hn::BitCast(kI16, hn::Set(kI32, std::bit_cast<std::int32_t>(limbs)));
 }
 
-HWY_INLINE void add_pair(const TapPair& pair, const std::uint8_t* ring, std::array<Sums, 4>& sums) {
-  const std::uint8_t* slot = ring + pair.ring_offset_bytes;
-  const I16 low = broadcast(pair.low);
-  const I16 high = broadcast(pair.high);
-  sums[0].add(slot, low, high);
-  sums[1].add(slot + kLanes, low, high);
-  sums[2].add(slot + 2 * kLanes, low, high);
-  sums[3].add(slot + 3 * kLanes, low, high);
-}
-
 /// One output line. `kPairs` is `count` where that is worth unrolling, and else 0.
-template <int kPairs>
+template <int kPairs, bool kVnni>
 HWY_INLINE Line filter(const TapPair* pairs, int count, const std::uint8_t* ring) {
-  const I32 zero = hn::Zero(kI32);
-  const Sums none{zero, zero, zero, zero};
-  std::array sums{none, none, none, none};
-  add_pair(pairs[0], ring, sums);
-  for (int i = 1; i < (kPairs != 0 ? kPairs : count); ++i) add_pair(pairs[i], ring, sums);
-  return pack_clamped(round_sums(sums[0].total(), sums[1].total()), round_sums(sums[2].total(), sums[3].total()));
+  const std::uint8_t* slot = ring + pairs[0].ring_offset_bytes;
+  I16 low = broadcast(pairs[0].low);
+  I16 high = broadcast(pairs[0].high);
+  Sums<kVnni> lower(slot, low, high);
+  Sums<kVnni> upper(slot + kSlotBytes / 2, low, high);
+  for (int i = 1; i < (kPairs != 0 ? kPairs : count); ++i) {
+    slot = ring + pairs[i].ring_offset_bytes;
+    low = broadcast(pairs[i].low);
+    high = broadcast(pairs[i].high);
+    lower.add(slot, low, high);
+    upper.add(slot + kSlotBytes / 2, low, high);
+  }
+  return pack_clamped(lower.rounded(), upper.rounded());
 }
 
 /// One round of a transposition: interleaves the first half of the vectors with the second.
@@ -199,7 +222,7 @@ HWY_NOINLINE inline void store_columns(const Block& columns, std::uint8_t* const
   for (int i = 0; i < kGroup; ++i) store_rows(block[i], kU8, rows + i, x);
 }
 
-template <int kPairs>
+template <int kPairs, bool kVnni>
 void resample_horizontally(const PassJob& job) {
   // Lanes beyond a short strip repeat its last row.
   std::array<const std::uint8_t*, kLanes> in{};
@@ -230,13 +253,13 @@ void resample_horizontally(const PassJob& job) {
     }
     for (int i = 0; i < outputs; ++i, pairs += count) {
       ahead.advance();
-      columns[i] = filter<kPairs>(pairs, count, ring);
+      columns[i] = filter<kPairs, kVnni>(pairs, count, ring);
     }
     store_columns(columns, out.data(), x);
   }
 }
 
-template <int kPairs>
+template <int kPairs, bool kVnni>
 void resample_vertically(const PassJob& job) {
   const PassTable& table = *job.table;
   const int count = table.pairs_per_output;
@@ -260,20 +283,25 @@ void resample_vertically(const PassJob& job) {
         previous = line;
         slot = slot + kSlotBytes == ring_end ? ring : slot + kSlotBytes;
       }
-      for (; row < group_end; ++row, pairs += count) hn::Store(filter<kPairs>(pairs, count, ring), kU8, out[row] + x);
+      for (; row < group_end; ++row, pairs += count)
+        hn::Store(filter<kPairs, kVnni>(pairs, count, ring), kU8, out[row] + x);
     }
   }
 }
 
 // Enlargements are unrolled: bicubic has 2 pairs, Lanczos 3.
-inline void horizontal(const PassJob& job) {
+template <bool kVnni>
+void horizontal(const PassJob& job) {
   const int pairs = job.table->pairs_per_output;
-  (pairs == 2 ? resample_horizontally<2> : pairs == 3 ? resample_horizontally<3> : resample_horizontally<0>)(job);
+  if (pairs == 2) return resample_horizontally<2, kVnni>(job);
+  (pairs == 3 ? resample_horizontally<3, kVnni> : resample_horizontally<0, kVnni>)(job);
 }
 
-inline void vertical(const PassJob& job) {
+template <bool kVnni>
+void vertical(const PassJob& job) {
   const int pairs = job.table->pairs_per_output;
-  (pairs == 2 ? resample_vertically<2> : pairs == 3 ? resample_vertically<3> : resample_vertically<0>)(job);
+  if (pairs == 2) return resample_vertically<2, kVnni>(job);
+  (pairs == 3 ? resample_vertically<3, kVnni> : resample_vertically<0, kVnni>)(job);
 }
 
 #endif

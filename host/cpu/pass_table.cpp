@@ -5,7 +5,7 @@
 namespace tilefeed::detail::cpu {
 namespace {
 
-/// Keeps a ring within 1 MB.
+/// Keeps a ring within 1.5 MB.
 constexpr int kMaxRingLines = 4096;
 
 /// A large vertical reduction takes shorter strips, so that it holds about this many input rows at most.
@@ -34,8 +34,8 @@ void for_each_pair(const PassTable& table, int output, Visit visit) {
   }
 }
 
-std::int16_t low_limb(std::int32_t weight) { return static_cast<std::int16_t>(weight & ((1 << kLowLimbBits) - 1)); }
-std::int16_t high_limb(std::int32_t weight) { return static_cast<std::int16_t>(weight >> kLowLimbBits); }
+std::int16_t low_limb(std::int32_t weight) { return static_cast<std::int16_t>(weight); }
+std::int8_t high_limb(std::int32_t weight) { return static_cast<std::int8_t>((weight - low_limb(weight)) >> 16); }
 
 /// For lines of `lanes` components. Leaves the table plain if its ring would be too large.
 void add_pairs(PassTable& table, int lanes) {
@@ -61,7 +61,7 @@ void add_pairs(PassTable& table, int lanes) {
       *pair++ = {
           .ring_offset_bytes = (line - weights.begin[0]) % ring_lines / table.lines_per_slot * lanes * kPairBytes,
           .low = {low_limb(first), low_limb(second)},
-          .high = {high_limb(first), high_limb(second)}};
+          .high = {high_limb(first), high_limb(second), high_limb(first), high_limb(second)}};
     });
   }
 }

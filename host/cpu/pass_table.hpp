@@ -2,7 +2,7 @@
 //
 // quad_table.hpp has the form for 8-bit dot products. The other kernels resample *lines*: vectors of components that
 // share their weights. A line is part of a row in a vertical pass, and part of a column in a horizontal one. Input line
-// i is widened once, together with line i - 1, into a ring of *pairs* of 16-bit components, so that one multiply-add
+// i is interleaved once, together with line i - 1, into a ring of *pairs* of components, so that one multiply-add
 // instruction serves two taps.
 #pragma once
 
@@ -19,16 +19,14 @@ namespace tilefeed::detail::cpu {
 /// Outputs computed between two refills of the ring, and the side of a transposed block.
 inline constexpr int kGroup = 16;
 
-/// Bytes of ring for each component of a line: two 16-bit components.
-inline constexpr int kPairBytes = 4;
+/// Bytes of ring for each component of a line: its pair as bytes, and again in 16 bits.
+inline constexpr int kPairBytes = 6;
 
-inline constexpr int kLowLimbBits = 8;
-
-/// Two neighbouring taps. A weight is `high * 2^kLowLimbBits + low`, so both limbs fit in 16 bits.
+/// Two neighbouring taps. A weight is `high * 2^16 + low`.
 struct TapPair {
   std::int32_t ring_offset_bytes = 0;
   std::array<std::int16_t, 2> low{};
-  std::array<std::int16_t, 2> high{};
+  std::array<std::int8_t, 4> high{};  ///< Both limbs twice, since 32 bits are the fastest to broadcast.
 };
 
 /// The components of a row that a vertical pass interleaves into quads at a time, so that they stay in L1.

@@ -68,12 +68,19 @@ inline void split(const std::uint8_t* pixels, int pixel_bytes, int width, std::a
   }
 }
 
-inline void join(std::array<const std::uint8_t*, 3> planes, int width, std::uint8_t* pixels) {
-  const hn::ScalableTag<std::uint8_t> d;
-  for (std::ptrdiff_t x = 0; x < width; x += HWY_LANES(std::uint8_t)) {
-    hn::StoreInterleaved3(hn::LoadU(d, planes[0] + x), hn::LoadU(d, planes[1] + x), hn::LoadU(d, planes[2] + x), d,
-                          pixels + 3 * x);
+template <class Element>
+void join_row(std::array<const std::uint8_t*, 3> planes, int width, std::byte* pixels) {
+  const hn::ScalableTag<Element> d;
+  for (std::ptrdiff_t x = 0; x < width; x += HWY_LANES(Element)) {
+    const auto load = [&](int plane)
+                          HWY_ATTR { return hn::LoadU(d, reinterpret_cast<const Element*>(planes[plane]) + x); };
+    hn::StoreInterleaved3(load(0), load(1), load(2), d, reinterpret_cast<Element*>(pixels) + 3 * x);
   }
+}
+
+inline void join(std::array<const std::uint8_t*, 3> planes, int element_bytes, int width, std::byte* pixels) {
+  if (element_bytes == 1) return join_row<std::uint8_t>(planes, width, pixels);
+  (element_bytes == 2 ? join_row<std::uint16_t> : join_row<std::uint32_t>)(planes, width, pixels);
 }
 
 }  // namespace tilefeed::detail::cpu::HWY_NAMESPACE

@@ -98,6 +98,7 @@ int rows_per_block(const Destination& destination) {
 Writer::Writer(const Kernels& kernels, const Values& values, int channels, bool streaming)
     : buffer_{.streaming = streaming},
       copy_(kernels.encoder(DType::u8, Formula::affine)),
+      join_(kernels.join),
       dtype_(values.dtype),
       channels_(channels),
       element_bytes_(static_cast<std::int64_t>(element_bytes(values.dtype))) {
@@ -111,43 +112,49 @@ Writer::Writer(const Kernels& kernels, const Values& values, int channels, bool 
                           .shift = bits_to_float(values.padding[channel], values.dtype),
                           .table = padding_tables_[channel].data()}};
   }
-  const ValueTable& table = values.table;
-  const bool pads_alike = std::ranges::count(values.padding, values.padding[0]) == 3;
-  if (channels_ == 3 && table[0] == table[1] && table[0] == table[2] && pads_alike) join_ = kernels.join;
 }
 
 bool Writer::holds_pixels(const Destination& to) const {
   return channels_ == 3 && to.channel_stride == 1 && to.x.inner_stride == 3 && to.copies == 1;
 }
 
-template <class ElementAt>
-void Writer::write_joined(std::byte* to, int width, const ElementAt& element_at) {
-  constexpr int kPiece = 128;
-  const auto join = [&]<std::size_t kBytes>() {
-    for (int x = 0; x < width; x += kPiece) {
-      const int end = std::min(x + kPiece, width);
-      std::uint8_t* next = stage(to + 3 * kBytes * x, 3 * kBytes * (end - x));
-      for (int i = x; i < end; ++i, next += 3 * kBytes) {
-        for (const int channel : {0, 1, 2})
-          std::memcpy(next + channel * kBytes, element_at(channel, i, kBytes), kBytes);
-      }
+std::byte* Writer::reserve_rows(int rows, int width) {
+  finished_pitch_ = round_up<std::int64_t>(width * element_bytes_, kLineBytes) + kLineBytes;
+  finished_.resize(std::max<std::size_t>(finished_.size(), rows * finished_pitch_));
+  return finished_.data();
+}
+
+template <class Finish>
+void Writer::write_pixels(const Placement& placement, int first, int count, std::byte* output, const Finish& finish) {
+  const Destination& to = placement.destination;
+  const int held = std::min(count, rows_per_block(to));
+  // One row of each plane, and then a block's rows of pixels.
+  std::byte* const planes = reserve_rows(3 + 3 * held, placement.rect.width);
+  const auto joined = [&](int row) { return planes + 3 * (1 + row) * finished_pitch_; };
+  for_each_block(placement, first, count, held, [&](int top, int height, int x, int width, std::int64_t corner) {
+    for (int row = 0; x == 0 && row < height; ++row) {
+      const auto plane = [&](int channel) { return finish(channel, top + row, planes + channel * finished_pitch_); };
+      join_({plane(0), plane(1), plane(2)}, static_cast<int>(element_bytes_), placement.rect.width, joined(row));
     }
-  };
-  if (element_bytes_ == 4) join.template operator()<4>();
-  if (element_bytes_ == 2) join.template operator()<2>();
-  if (element_bytes_ == 1) join.template operator()<1>();
+    for (int row = 0; row < height; ++row) {
+      copy_run(joined(row) + 3 * element_bytes_ * x, 3 * width,
+               output + (corner + row * to.y.inner_stride) * element_bytes_, 1);
+    }
+  });
 }
 
 void Writer::write(const Placement& placement, int first, int count, const ChannelRows& rows, std::byte* output) {
   const Destination& to = placement.destination;
   const std::array<Encoder, 3>& encoders = placement.content == Content::zero ? padding_ : encoders_;
-  const bool pixels = holds_pixels(to);
+  if (holds_pixels(to)) {
+    return write_pixels(placement, first, count, output, [&](int channel, int row, std::byte* room) {
+      if (dtype_ == DType::u8) return rows[channel][row];
+      encoders[channel].encode(encoders[channel].coefficients, rows[channel][row], placement.rect.width, room, nullptr);
+      return reinterpret_cast<const std::uint8_t*>(room);
+    });
+  }
   for_each_block(placement, first, count, count, [&](int top, int height, int x, int width, std::int64_t corner) {
-    for (int row = top; pixels && row < top + height; ++row) {
-      write_pixels(encoders, {rows[0][row] + x, rows[1][row] + x, rows[2][row] + x}, width,
-                   output + (corner + (row - top) * to.y.inner_stride) * element_bytes_);
-    }
-    for (int channel = 0; !pixels && channel < channels_; ++channel) {
+    for (int channel = 0; channel < channels_; ++channel) {
       write_block(encoders[channel], to, std::span(rows[channel]).subspan(top, height), x, width,
                   output + (corner + channel * to.channel_stride) * element_bytes_);
     }
@@ -203,46 +210,24 @@ void Writer::write_staged() {
   staged_bytes_ = 0;
 }
 
-void Writer::write_pixels(const std::array<Encoder, 3>& encoders, std::array<const std::uint8_t*, 3> planes, int width,
-                          std::byte* to) {
-  const Encoder& encoder = encoders[0];
-  if (join_ == nullptr) {
-    const std::array tables{encoder.coefficients.table, encoders[1].coefficients.table, encoders[2].coefficients.table};
-    write_joined(to, width, [=](int channel, int i, std::size_t) { return &tables[channel][planes[channel][i]]; });
-    return;
-  }
-  constexpr int kPiece = 1024;
-  static_assert(std::size_t{3} * kPiece + kLineBytes <= sizeof gathered_);
-  for (int x = 0; x < width; x += kPiece) {
-    const int count = std::min(kPiece, width - x);
-    join_({planes[0] + x, planes[1] + x, planes[2] + x}, count, gathered_.data());
-    encoder.encode(encoder.coefficients, gathered_.data(), 3 * count, to + 3 * element_bytes_ * x, &buffer_);
-  }
-}
-
 void Writer::write_floats(const Placement& placement, const Normalization& normalization, int first, int count,
                           const ChannelRows& rows, std::byte* output) {
   const Destination& to = placement.destination;
   const auto normalize = best_float_kernels().normalize;
-  const std::int64_t pitch = round_up<std::int64_t>(placement.rect.width * element_bytes_, kLineBytes) + kLineBytes;
+  const auto finish = [&](int channel, int row, std::byte* room) {
+    normalize(normalization, channel, dtype_, reinterpret_cast<const float*>(rows[channel][row]), placement.rect.width,
+              room);
+    return reinterpret_cast<const std::uint8_t*>(room);
+  };
+  if (holds_pixels(to)) return write_pixels(placement, first, count, output, finish);
   const int held = std::min(count, rows_per_block(to));
-  finished_.resize(std::max<std::size_t>(finished_.size(), pitch * held * channels_));
+  std::byte* const room = reserve_rows(held * channels_, placement.rect.width);
   const auto finished = [&](int channel, int row, int x) {
-    return &finished_[(row * channels_ + channel) * pitch + x * element_bytes_];
+    return room + (row * channels_ + channel) * finished_pitch_ + x * element_bytes_;
   };
   for_each_block(placement, first, count, held, [&](int top, int height, int x, int width, std::int64_t corner) {
     for (int i = 0; x == 0 && i < height * channels_; ++i) {
-      normalize(normalization, i % channels_, dtype_,
-                reinterpret_cast<const float*>(rows[i % channels_][top + i / channels_]), placement.rect.width,
-                finished(i % channels_, i / channels_, 0));
-    }
-    if (holds_pixels(to)) {
-      for (int row = 0; row < height; ++row) {
-        const std::array planes{finished(0, row, x), finished(1, row, x), finished(2, row, x)};
-        write_joined(output + (corner + row * to.y.inner_stride) * element_bytes_, width,
-                     [planes](int channel, int i, std::size_t bytes) { return planes[channel] + i * bytes; });
-      }
-      return;
+      finish(i % channels_, top + i / channels_, finished(i % channels_, i / channels_, 0));
     }
     for (int channel = 0; channel < channels_; ++channel) {
       for (std::int64_t copy = 0; copy < to.copies; ++copy) {
@@ -262,6 +247,8 @@ void Writer::copy_run(const std::byte* elements, int count, std::byte* to, std::
     (element_bytes_ == 4 ? spread<4> : spread<2>)(elements, count, to, stride);
   } else if (bytes <= kLineBytes) {
     std::memcpy(stage(to, bytes), elements, kLineBytes);  // The next run overwrites any excess.
+  } else if (bytes <= kMaxShortRunBytes) {
+    std::memcpy(stage(to, bytes), elements, bytes);
   } else {
     copy_({}, reinterpret_cast<const std::uint8_t*>(elements), bytes, to, &buffer_);
   }

@@ -50,9 +50,12 @@ class Writer {
 
   /// Whether a pixel's channels are neighbours in memory, and so are a row's pixels.
   [[nodiscard]] bool holds_pixels(const Destination& to) const;
-  /// Writes `width` such pixels. `element_at(channel, x, element_bytes)` points to a finished element.
-  template <class ElementAt>
-  void write_joined(std::byte* to, int width, const ElementAt& element_at);
+  /// `write` for such pixels. `finish(channel, row, room)` returns a row's elements, which it may put in `room`.
+  template <class Finish>
+  void write_pixels(const Placement& placement, int first, int count, std::byte* output, const Finish& finish);
+
+  /// Room for rows of `width` finished elements, `finished_pitch_` apart.
+  std::byte* reserve_rows(int rows, int width);
 
   void write_positions(const Placement& placement, int first, int count, std::byte* output) const;
 
@@ -63,12 +66,10 @@ class Writer {
   std::uint8_t* stage(std::byte* to, std::int64_t bytes);
   void write_staged();
 
-  /// One run of pixels whose channels come last.
-  void write_pixels(const std::array<Encoder, 3>& encoders, std::array<const std::uint8_t*, 3> planes, int width,
-                    std::byte* to);
-
   /// Blocks up to this wide are gathered into one run, if their rows follow each other in the output.
   static constexpr int kMaxGatherWidth = 64;
+  /// Finished runs up to this long are staged.
+  static constexpr int kMaxShortRunBytes = 512;
   static constexpr std::int64_t kMaxStagedBytes = sizeof(float) * kMaxWriteRows * kMaxGatherWidth;
 
   LineBuffer buffer_;
@@ -80,8 +81,9 @@ class Writer {
   ValueTable padding_tables_{};
   std::array<Encoder, 3> padding_;
   Encode copy_;
-  Join join_ = nullptr;              // Null unless one encoder serves all three channels.
-  std::vector<std::byte> finished_;  // What a block's rows of floats have become.
+  Join join_;
+  std::vector<std::byte> finished_;
+  std::int64_t finished_pitch_ = 0;
   DType dtype_;
   int channels_;
   std::int64_t element_bytes_;

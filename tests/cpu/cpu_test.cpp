@@ -11,6 +11,7 @@
 #include <future>
 
 #include "base/system.hpp"
+#include "cpu/instruction_sets.hpp"
 #include "cpu/run.hpp"
 #include "program/repack.hpp"
 #include "support/support.hpp"
@@ -45,31 +46,13 @@ testing::AssertionResult equals_reference(const Plan& plan, const std::vector<Im
                         [&](std::span<std::byte> output) { run_cpu(plan, views_of(images), output); });
 }
 
-/// Makes Highway choose among `targets` alone; 0 restores the machine's.
-void allow_targets(std::int64_t targets) {
-  hwy::SetSupportedTargetsForTest(targets);
-  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
-}
-
-/// The instruction sets that this machine has and the kernels are compiled for.
-std::vector<std::int64_t> usable_targets() {
-  std::vector<std::int64_t> targets;
-  for (std::int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
-    allow_targets(left);
-    targets.push_back(cpu::best_kernels().target);
-  }
-  allow_targets(0);
-  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
-  return targets;
-}
-
-class CpuTarget : public testing::TestWithParam<std::int64_t> {
+class CpuTarget : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    allow_targets(GetParam());
-    ASSERT_EQ(cpu::best_kernels().target, GetParam());
+    cpu::use_instruction_set(GetParam());
+    ASSERT_EQ(cpu::instruction_set(), GetParam());
   }
-  void TearDown() override { allow_targets(0); }
+  void TearDown() override { cpu::use_instruction_set(cpu::instruction_sets().front()); }
 };
 
 /// `run_cpu` gives a small batch one thread and ordinary stores, so this makes the schedules of a large one.
@@ -83,7 +66,9 @@ cpu::Schedule random_schedule(std::size_t images, Random& random) {
 }
 
 TEST_P(CpuTarget, RandomBatchesEqualTheReference) {
-  const auto first_seed = static_cast<unsigned>(1000 * std::countr_zero(static_cast<std::uint64_t>(GetParam())));
+  const cpu::Kernels kernels = cpu::best_kernels();
+  const unsigned first_seed =
+      1000 * std::countr_zero(static_cast<std::uint64_t>(kernels.target)) + (kernels.adds_vnni ? 500 : 0);
   for (unsigned seed = first_seed; seed < first_seed + 75; ++seed) {
     const Batch batch = random_batch(seed, /*with_floats=*/seed >= first_seed + 45);
     const Bytes expected = reference_output(batch.plan, batch.images);
@@ -144,14 +129,31 @@ TEST_P(CpuTarget, EveryReductionEqualsTheReference) {
 TEST_P(CpuTarget, ChannelsLastEqualTheReference) {
   const std::vector images{noise_image({333, 211}, 1), noise_image({70, 190}, 2, PixelFormat::gray)};
   for (const DType dtype : {DType::f32, DType::bf16, DType::u8}) {
-    const Plan plan =
-        make_plan(Recipe::from_config("siglip2-naflex"), sizes_of(images), {.dtype = dtype, .padded = true});
-    EXPECT_TRUE(equals_reference(plan, images));
+    for (const char* overrides : {"{}", R"({"image_mean": [0.485, 0.456, 0.406], "patch_size": 14})"}) {
+      const Recipe recipe = Recipe::from_config("siglip2-naflex", {.overrides = overrides});
+      EXPECT_TRUE(equals_reference(make_plan(recipe, sizes_of(images), {.dtype = dtype, .padded = true}), images));
+    }
+  }
+}
+
+// Two high limbs times 255 must fit in 16 bits, and so must each limb in a byte.
+TEST(CpuWeights, NoFilterOvershootsByHalf) {
+  for (int filter = 0; filter <= 5; ++filter) {
+    for (int sizes = 0; sizes < 24 * 24; ++sizes) {
+      const int out = sizes % 24 * 3 + 1;
+      const detail::Weights weights =
+          detail::compute_weights({detail::Axis::x, static_cast<Filter>(filter), sizes / 24 + 1, out, 0, out});
+      for (int output = 0; output < out; ++output) {
+        int positive = 0;
+        for (const int weight : std::span(weights.taps(output), weights.stride)) positive += std::max(weight, 0);
+        ASSERT_LT(positive, 3 << (detail::kWeightBits - 1)) << "filter " << filter << ", sizes " << sizes;
+      }
+    }
   }
 }
 
 TEST_P(CpuTarget, PresetsNeedNoLookUp) {
-  if (cpu::best_kernels().method == cpu::Method::plain || (HWY_ARCH_X86 && GetParam() > HWY_AVX2)) {
+  if (cpu::best_kernels().method == cpu::Method::plain || (HWY_ARCH_X86 && cpu::best_kernels().target > HWY_AVX2)) {
     GTEST_SKIP() << "the formulas need fused multiply-adds";
   }
   for (const char* model : {"smolvlm", "clip", "dinov2"}) {
@@ -166,8 +168,8 @@ TEST_P(CpuTarget, PresetsNeedNoLookUp) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, CpuTarget, testing::ValuesIn(usable_targets()),
-                         [](const auto& target) { return std::string(hwy::TargetName(target.param)); });
+INSTANTIATE_TEST_SUITE_P(Each, CpuTarget, testing::ValuesIn(cpu::instruction_sets()),
+                         [](const auto& target) { return target.param; });
 
 Batch pages(const std::vector<Size>& sizes) {
   std::vector<Image> images;
