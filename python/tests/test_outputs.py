@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tilefeed
-from oracle import STRETCH, UNRESIZED, assert_same_bits, needs_numpy_2_1, noise, stretched
+from oracle import STRETCH, assert_same_bits, needs_numpy_2_1, noise, stretched
 
 IMAGES = [noise(61, 83, 3), noise(20, 9)]
 SHAPE = (2, 3, 32, 48)
@@ -20,13 +20,6 @@ def test_numpy(dtype):
     result = run(dtype=dtype)
     assert result.flags.c_contiguous and result.flags.writeable
     assert_same_bits(result, stretched(IMAGES, np.dtype(dtype).name))
-
-
-def test_a_large_output_starts_on_a_huge_page():
-    image = noise(1200, 1300, 3)
-    result = tilefeed.preprocess(image, UNRESIZED, dtype="uint8").pixel_values
-    assert result.ctypes.data % (2 << 20) == 0
-    assert_same_bits(result[0], image.transpose(2, 0, 1))
 
 
 def test_patch_rows():

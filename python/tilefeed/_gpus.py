@@ -6,6 +6,7 @@ from collections import deque
 
 from . import _native, _torch
 from ._errors import CudaError
+from ._host_memory import drop_spares
 
 _FORKED = (
     "CUDA cannot be used in a process that was forked after its parent used it; "
@@ -72,11 +73,12 @@ def get(number: int) -> Gpu:
 
 
 def empty_cache() -> None:
-    """Gives back the device memory and the pinned memory that tilefeed keeps for later calls, on every GPU.
+    """Gives back the memory that tilefeed keeps for later calls, on the host and on every GPU.
 
     It waits for the work that uses that memory. Results and prepared plans stay valid. Tensors from torch's allocator
     go back to torch's cache, which `torch.cuda.empty_cache` empties.
     """
+    drop_spares()
     if not _is_forked:
         for gpu in list(_opened.values()):
             gpu.native.empty_cache()

@@ -1,4 +1,4 @@
-"""Fresh memory for results, and the tensor that needs no array library."""
+"""The tensor that needs no array library."""
 
 import math
 from typing import Any
@@ -7,21 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _gpus, _native
+from ._host_memory import empty_host
 from ._options import device_name
 from ._pickles import versioned
 
-_HUGE_PAGE = 2 << 20
 _DLPACK_CPU = (1, 0)
-
-
-def empty_host(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """Like `np.empty`. A large array starts on a huge page and has its last one whole, to save a thousand faults."""
-    nbytes = math.prod(shape) * np.dtype(dtype).itemsize
-    if nbytes < 2 * _HUGE_PAGE:
-        return np.empty(shape, dtype)
-    memory = np.empty(nbytes + 2 * _HUGE_PAGE, np.uint8)  # NumPy advises huge pages from 4 MiB.
-    start = -memory.ctypes.data % _HUGE_PAGE
-    return memory[start : start + nbytes].view(dtype).reshape(shape)
 
 
 class Tensor:

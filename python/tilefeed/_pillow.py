@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._memory import empty_host
+from ._host_memory import empty_host
 
 if TYPE_CHECKING:
     from PIL.Image import Image

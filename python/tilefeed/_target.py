@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, TypeAlias, get_args
 
 from . import _arrays, _gpus, _native, _torch
 from ._arrays import Place
-from ._memory import Tensor, empty_host
+from ._host_memory import SMALLEST_BYTES, empty_host
+from ._memory import Tensor
 from ._options import Framework, device_name, dtype_name, one_of, parse_device
 from ._plan import Plan
 
@@ -121,7 +122,10 @@ class Target:
     def _allocate(self, shape: tuple[int, ...], dtype: str) -> tuple[Any, _native.Array]:
         """A new tensor, and the extension's view of it."""
         result: Any
-        if self._choices.framework == "torch":
+        if self._choices.framework == "torch" and self.gpu is None and math.prod(shape) >= SMALLEST_BYTES // 2:
+            exported = Tensor(shape, dtype, None)._exporter  # torch would give the pages back when it is freed.
+            result = _torch.from_dlpack(exported)
+        elif self._choices.framework == "torch":
             result = _torch.empty(shape, dtype, self.gpu)
             exported = _torch.capsule(result)
         elif self._choices.framework == "numpy":

@@ -89,3 +89,9 @@ def _tensor_options(dtype: str, gpu: int | None) -> dict[str, Any]:
 def empty(shape: tuple[int, ...], dtype: str, gpu: int | None) -> Any:
     options = _tensor_options(dtype, gpu)
     return sys.modules["torch"].empty(*shape, **options)
+
+
+def from_dlpack(exporter: object) -> Any:
+    import torch
+
+    return torch.from_dlpack(exporter)
