@@ -16,8 +16,9 @@ struct BrickWork {
   LoadWork load;
   std::array<std::array<PassWork, kBrickWarps>, kMaxPasses> passes;
   std::array<EmitWork, kMaxSinks> sinks;
-  std::array<int, kMaxSinks + 1> sink_levels;  ///< The level of each sink, in rising order, and then -1.
+  std::array<int, kMaxSinks> sink_levels;  ///< The level of each sink, or -1.
   int pass_count;
+  const Chain* fill;  ///< The chain, if it only fills.
 };
 
 enum Planner { kLoadPlanner, kSinkPlanner, kFirstPassPlanner };  // The index of the warp that plans each part.
@@ -44,13 +45,15 @@ __device__ void plan_brick(const Launch& launch, int warp, int memory, BrickWork
   if (warp == kLoadPlanner) {
     const LoadWork load = plan_load(job.source, chain.planes, x.levels[0], y.levels[0], buffer(0));
     const int pass_count = chain.pass_count;
-    prefetch_brick(load, job.source.pixel_bytes, lane);
+    const bool fills = chain.content != Content::canvas;
+    if (!fills) prefetch_brick(load, job.source.pixel_bytes, lane);
     if (lane > 0) return;
     work.half = {kHalf, kHalf, kHalf, kHalf};
     work.load = load;
     work.pass_count = pass_count;
+    work.fill = fills ? &chain : nullptr;
   } else if (warp == kSinkPlanner) {
-    if (lane > kMaxSinks) return;
+    if (lane >= kMaxSinks) return;
     const int level = lane < chain.sink_count ? chain.sinks[lane].level : -1;
     if (level >= 0) {
       work.sinks[lane] = plan_emit<kDType>(chain.sinks[lane], job, launch.encoding, chain.planes, x.owned[lane],
@@ -69,8 +72,16 @@ __device__ void plan_brick(const Launch& launch, int warp, int memory, BrickWork
   }
 }
 
+// GPUs with 100 KB of shared memory hold only two bricks on an SM, so their threads may have more registers.
+#if __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1200
+constexpr int kResidentBricks = 2;
+#else
+constexpr int kResidentBricks = kBricksPerSm;
+#endif
+
 template <DType kDType>
-__global__ void __launch_bounds__(kBrickThreads, kBricksPerSm) resample_bricks(const __grid_constant__ Launch launch) {
+__global__ void __launch_bounds__(kBrickThreads, kResidentBricks)
+    resample_bricks(const __grid_constant__ Launch launch) {
 #if __CUDA_ARCH__ >= 800
   extern __shared__ uint4 buffers[];
   __shared__ __align__(16) std::byte work_bytes[sizeof(BrickWork)];
@@ -79,9 +90,9 @@ __global__ void __launch_bounds__(kBrickThreads, kBricksPerSm) resample_bricks(c
   if (warp < kPlanners) plan_brick<kDType>(launch, warp, static_cast<int>(__cvta_generic_to_shared(buffers)), work);
   follow_earlier_launch();
   __syncthreads();
+  if (work.fill != nullptr) return fill_brick<kDType>(work.sinks[0], *work.fill, launch.encoding);
   load_brick(work.load);
 
-  int sink = 0;
   for (int level = 0;; ++level) {
     // Every thread must pass one barrier before this level is read.
     if (level == work.pass_count) {
@@ -89,7 +100,10 @@ __global__ void __launch_bounds__(kBrickThreads, kBricksPerSm) resample_bricks(c
     } else {
       run_pass(work.passes[level][warp_index()], work.half);  // run_pass includes the barrier.
     }
-    for (; work.sink_levels[sink] == level; ++sink) emit_brick<kDType>(work.sinks[sink], launch.encoding);
+#pragma unroll 1
+    for (int sink = 0; sink < kMaxSinks; ++sink) {
+      if (work.sink_levels[sink] == level) emit_brick<kDType>(work.sinks[sink], launch.encoding);
+    }
     if (level == work.pass_count) return;
   }
 #endif

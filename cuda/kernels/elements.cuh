@@ -32,8 +32,10 @@ __device__ __forceinline__ std::uint32_t round_pair(float low, float high) {
   }
 }
 
-template <DType kDType, Formula kFormula, int kCount>
-__device__ __forceinline__ Elements<kDType, kCount> encode(Word<kCount> bytes, const Encoding& encoding, int channel) {
+/// Byte i is of the channel `channel_of(i)`.
+template <DType kDType, Formula kFormula, int kCount, class ChannelOf>
+__device__ __forceinline__ Elements<kDType, kCount> encode_each(Word<kCount> bytes, const Encoding& encoding,
+                                                                ChannelOf channel_of) {
   if constexpr (kDType == DType::u8) {
     return bytes;
   } else {
@@ -46,10 +48,10 @@ __device__ __forceinline__ Elements<kDType, kCount> encode(Word<kCount> bytes, c
     };
     // A selector moves byte `i % 4` to its place. Each of its 4s picks a zero for one of the other bytes.
     const auto value = [&](int i) {
-      return evaluate<kFormula>(__byte_perm(word_with(i), 0, 0x4044 | (i % 4) << 8), encoding, channel);
+      return evaluate<kFormula>(__byte_perm(word_with(i), 0, 0x4044 | (i % 4) << 8), encoding, channel_of(i));
     };
     const auto entry = [&](int i) {
-      return load_global(encoding.table + 256 * channel + __byte_perm(word_with(i), 0, 0x4440 | i % 4));
+      return load_global(encoding.table + 256 * channel_of(i) + __byte_perm(word_with(i), 0, 0x4440 | i % 4));
     };
     const auto word = [&](int i) {
       if constexpr (kFormula == Formula::table) {
@@ -68,6 +70,32 @@ __device__ __forceinline__ Elements<kDType, kCount> encode(Word<kCount> bytes, c
     } else {
       return static_cast<Elements<kDType, kCount>>(word(0));
     }
+  }
+}
+
+template <DType kDType, Formula kFormula, int kCount>
+__device__ __forceinline__ Elements<kDType, kCount> encode(Word<kCount> bytes, const Encoding& encoding, int channel) {
+  return encode_each<kDType, kFormula, kCount>(bytes, encoding, [channel](int) { return channel; });
+}
+
+/// One byte's element under any formula, slowly.
+template <DType kDType>
+__device__ std::uint32_t encoded_as(std::uint8_t component, const Encoding& encoding, int channel) {
+  return encoding.formula == Formula::table ? encode<kDType, Formula::table, 1>(component, encoding, channel)
+                                            : encode<kDType, Formula::definition, 1>(component, encoding, channel);
+}
+
+/// A vector in which every element has the bits `element`.
+template <DType kDType, int kCount>
+__device__ __forceinline__ Elements<kDType, kCount> repeated(std::uint32_t element) {
+  const std::uint32_t word = element * (kDType == DType::f32 ? 1 : kDType == DType::u8 ? 0x01010101 : 0x10001);
+  constexpr int kBytes = sizeof(Elements<kDType, kCount>);
+  if constexpr (kBytes == 16) {
+    return {word, word, word, word};
+  } else if constexpr (kBytes == 8) {
+    return {word, word};
+  } else {
+    return static_cast<Elements<kDType, kCount>>(word);
   }
 }
 

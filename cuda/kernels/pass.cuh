@@ -12,6 +12,8 @@
 // fits in s32.
 #pragma once
 
+#include <type_traits>
+
 #include "cuda/kernels/primitives.cuh"
 
 namespace tilefeed::detail {
@@ -174,13 +176,15 @@ struct GroupWeights {
 
 /// Includes the barrier after which the pass's input is complete.
 template <Axis kAxis, int kSlices, int kPlanes>
-__device__ void run_pass(const PassWork work, int4 half) {
+__device__ void run_pass(const PassWork& shared_work, int4 half) {
+  // A copy stays in registers. Streamed weights need those, so that pass reads from shared memory as it goes.
+  const std::conditional_t<kSlices == kStreamed, const PassWork&, PassWork> work = shared_work;
   constexpr bool kAlongX = kAxis == Axis::x;
   constexpr bool kLoadAhead = kSlices == 1;  // More slices leave no registers for it.
   constexpr int kPlaneUnroll = kSlices == kStreamed ? 1 : kPlanes;
   // Longer filters need the registers that `half` would take, so they use the constant.
   if (kSlices != 1 && kSlices != 2) half = {kHalf, kHalf, kHalf, kHalf};
-  const unsigned lane = threadIdx.x % 32;
+  const unsigned lane = thread_index() % 32;
   const int fragments_stride = work.group_stride * fragment_bytes(kSlices == kStreamed ? work.slices : kSlices);
   const int from_stride = kAlongX ? kBlockBytes : work.in_stride;
   const int to_stride = kAlongX ? kBlockBytes : work.out_stride;

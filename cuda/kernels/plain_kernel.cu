@@ -1,5 +1,5 @@
-// A thread makes a few rows of one column straight from global memory: for fills, insets, extreme ratios and GPUs
-// before sm_80.
+// A thread makes a few rows of one column straight from global memory: for positions, insets, extreme ratios and
+// GPUs before sm_80.
 #include "cuda/kernels/elements.cuh"
 #include "cuda/kernels/kernels.hpp"
 #include "cuda/kernels/tables.hpp"
@@ -16,12 +16,6 @@ struct Column {
 };
 
 using Words = std::array<std::uint32_t, 3>;  // One for each channel.
-
-template <DType kDType>
-__device__ std::uint32_t encoded_as(std::uint8_t component, const Encoding& encoding, int channel) {
-  return encoding.formula == Formula::table ? encode<kDType, Formula::table, 1>(component, encoding, channel)
-                                            : encode<kDType, Formula::definition, 1>(component, encoding, channel);
-}
 
 __device__ __forceinline__ Words encoded(const Words& components, const Encoding& encoding) {
   const auto one = [&](int channel) {

@@ -13,9 +13,18 @@ __device__ __forceinline__ T& shared_at(int address) {
   return *static_cast<T*>(__cvta_shared_to_generic(static_cast<unsigned>(address)));
 }
 
+/// `threadIdx.x`, read where it is used. Otherwise the compiler works out what follows from it once, before the loop
+/// over the passes, and spills it.
+__device__ __forceinline__ unsigned thread_index() {
+  unsigned index;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  __builtin_assume(index < kBrickThreads);
+  return index;
+}
+
 /// The warp's index in its block. The shuffle tells the compiler that all lanes have the same value, so that branches
 /// on it cannot diverge.
-__device__ __forceinline__ unsigned warp_index() { return __shfl_sync(~0U, threadIdx.x / 32, 0); }
+__device__ __forceinline__ unsigned warp_index() { return __shfl_sync(~0U, thread_index() / 32, 0); }
 
 template <class Byte>
 __device__ __forceinline__ Byte* advanced(Byte* base, std::uint32_t count, std::uint32_t bytes) {

@@ -27,6 +27,7 @@ inline constexpr int kSliceBytes = kLimbs * kGroupOutputs * kSliceInputs;
 /// Before a group's slices comes one int for each lane: the offset of that lane's part of the window.
 inline constexpr int kWindowBytes = 32 * 4;
 inline constexpr int kWidestVector = 8;      ///< The most pixels that a thread emits at once.
+inline constexpr int kInterleavedRun = 4;    ///< The pixels that three threads emit together, if channels come last.
 inline constexpr int kMostBricks = 1 << 19;  ///< Limited because the kernel divides a brick's index in `float`.
 inline constexpr int kBandRows = 16;         ///< The most rows that a warp emits at once.
 
@@ -88,8 +89,9 @@ struct Sink {
   bool scratch = false;  ///< Scratch takes the bytes of each plane; the output takes the values of each channel.
   int x = 0;             ///< Where the level's first component goes in `to`.
   int y = 0;
-  int patch_width = 0;  ///< Not 0 if each row of a narrow patch follows the one above in memory.
-  int vector_bits = 0;  ///< Runs of 2^vector_bits columns are contiguous and aligned in `to`.
+  int patch_width = 0;       ///< Not 0 if each row of a narrow patch follows the one above in memory.
+  int vector_bits = 0;       ///< Runs of 2^vector_bits columns are contiguous and aligned in `to`.
+  bool interleaved = false;  ///< Those runs are of kInterleavedRun pixels, each with its three channels.
   Size size;
   /// From Job::fragments: the element offset of each row and of a band past the last, then of each run of columns.
   int offsets = 0;

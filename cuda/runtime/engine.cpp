@@ -62,7 +62,7 @@ std::shared_ptr<const CudaEngine::CachedTables> CudaEngine::tables_for(const Ima
   key_ = program.key;
   append_bytes(key_, planes);
   if (const auto* found = tables_.find(key_)) return *found;
-  const ImageTables tables = make_tables(program, planes, gpu_.brick_shared_bytes);
+  const ImageTables tables = make_tables(program, planes, gpu_.machine);
   StreamAllocator::Allocation memory = allocator_.allocate(device_bytes(tables), "weights");
   table_ring_.upload(tables.bytes, memory.get(), latest_stream());
   DeviceTables on_device = Gpu::finish_tables(tables, memory.get(), latest_stream());

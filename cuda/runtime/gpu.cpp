@@ -11,9 +11,6 @@
 namespace tilefeed::detail {
 namespace {
 
-/// Where shared memory is scarce, fewer blocks share it: the halos of smaller bricks would cost more.
-constexpr int kLeastBrickBytes = 44 << 10;
-
 /// The oldest that the kernels and CUDA 13 support, as 10 * major + minor.
 constexpr int kLeastComputeCapability = 75;
 
@@ -32,6 +29,17 @@ void check_usable(int device) {
     throw CudaError(
         fmt::format("GPU {} has compute capability {}.{}, and 7.5 or later is needed", device, major, minor));
   }
+}
+
+DeviceFacts facts_of(int device, int static_shared_bytes) {
+  const auto get = [device](cudaDeviceAttr attribute) { return device_attribute(attribute, device); };
+  return {.compute_capability = 10 * get(cudaDevAttrComputeCapabilityMajor) + get(cudaDevAttrComputeCapabilityMinor),
+          .sms = get(cudaDevAttrMultiProcessorCount),
+          .clock_khz = get(cudaDevAttrClockRate),
+          .memory_clock_khz = get(cudaDevAttrMemoryClockRate),
+          .memory_bus_bits = get(cudaDevAttrGlobalMemoryBusWidth),
+          .shared_bytes_per_sm = get(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+          .shared_bytes_of_a_block = get(cudaDevAttrReservedSharedMemoryPerBlock) + round_up(static_shared_bytes, 128)};
 }
 
 const void* address_of(Kernel kernel, DType dtype) {
@@ -55,9 +63,7 @@ Gpu Gpu::open(int device) {
                            brick_kernel(DType::u8), float_brick_kernel()}) {
     check(cudaFuncSetAttribute(each, cudaFuncAttributeMaxDynamicSharedMemorySize, most), "reserving shared memory");
   }
-  const int share = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, device) / kBricksPerSm -
-                    device_attribute(cudaDevAttrReservedSharedMemoryPerBlock, device) - round_up(own_bytes, 128);
-  return {device, std::max(share / 128 * 128, kLeastBrickBytes), kernel.ptxVersion >= 90};
+  return {device, machine_of(facts_of(device, own_bytes)), kernel.ptxVersion >= 90};
 }
 
 void Gpu::check_pointers(const Workload& workload, std::span<const StridedImage> images, Buffers buffers) const {

@@ -11,7 +11,7 @@ namespace tilefeed::detail {
 /// Plain data, which any thread may use. Every call but `open` needs a DeviceGuard.
 struct Gpu {
   int device = 0;
-  int brick_shared_bytes = 0;      ///< 0 without the tensor-core kernel.
+  Machine machine;
   bool overlaps_launches = false;  ///< A launch can set itself up while the one before drains.
 
   /// @throws CudaError if the device cannot be used.

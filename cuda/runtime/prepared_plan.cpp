@@ -34,7 +34,7 @@ PreparedPlan::PreparedPlan(const Gpu& gpu, Workload workload, cudaStream_t strea
       if (work.values->is_own_table) bytes += sizeof(ValueTable);
     }
     if (on_host.contains(work.program.get())) continue;
-    const auto make = [&](int planes) { return make_tables(*work.program, planes, gpu.brick_shared_bytes); };
+    const auto make = [&](int planes) { return make_tables(*work.program, planes, gpu.machine); };
     const auto& [gray, colour] = on_host[work.program.get()] = {make(1), make(workload_.channels)};
     bytes += device_bytes(gray) + device_bytes(colour);
   }

@@ -20,10 +20,13 @@ constexpr double kGroupSliceCost = 20;
 constexpr double kIdleWarpCost = 0.5;  // Other blocks use some of the time that a warp waits at a barrier.
 constexpr double kLoadedByteCost = 0.08;
 constexpr double kStreamedFetchCost = 60;  // Bringing a streamed slice from L2, once for each brick.
-constexpr double kScratchByteCost = 0.2;
+/// A byte of scratch is written and read, but mostly in L2. This is its cost, in bytes of DRAM.
+constexpr double kScratchTraffic = 0.72;
 constexpr double kRowCost = 4;  // A row that starts or ends inside a sector.
-/// The GPU idles as a launch drains, for longer the larger its bricks are. This makes one page fill the GPU.
-constexpr double kDrainBricks = 24;
+/// An SM idles as a launch drains, for this much of a brick's time.
+constexpr double kDrainBricks = 0.08;
+/// SMs idle in the last wave of one page's bricks. In a batch other pages fill it, so only this share is charged.
+constexpr double kLastWaveShare = 0.25;
 constexpr double kWasteful = 1.7;
 
 constexpr int kLargestSide = 1024;
@@ -46,8 +49,10 @@ int slices_of(const Pass& pass) {
   return ceil_div(inputs_under(pass, std::min(pass.count, kGroupOutputs)) + skew, kSliceInputs);
 }
 
-double block_cost(Axis axis, int slices) {
-  return kBlockCost + slices * (slices > most_held_slices(axis) ? kStreamedSliceCost : kSliceCost);
+/// A block takes as long as its instructions or its tensor cores' work, whichever is longer.
+double block_cost(Axis axis, int slices, const Machine& machine) {
+  return std::max(kBlockCost + slices * (slices > most_held_slices(axis) ? kStreamedSliceCost : kSliceCost),
+                  slices * 2 * kLimbs * machine.mma_cost);
 }
 
 int along(Size size, Axis axis) { return axis == Axis::x ? size.width : size.height; }
@@ -105,7 +110,7 @@ std::vector<Extents> candidates(const ChainShape& shape, Axis axis) {
 
 class Model {
  public:
-  explicit Model(const ChainShape& shape) : shape_(shape) {
+  Model(const ChainShape& shape, const Machine& machine) : shape_(shape), machine_(machine) {
     std::transform(shape.passes.begin(), shape.passes.end(), slices_.begin(), slices_of);
   }
 
@@ -124,21 +129,24 @@ class Model {
     const int planes = shape_.planes;
     double work = y.levels[0] * (planes * x.levels[0] * kLoadedByteCost + kRowCost);
     for (int level = 1; level < shape_.levels(); ++level) {
-      work += split_pass(shape_.passes[level - 1].axis, slices_[level - 1], {x.levels[level], y.levels[level]}, planes)
-                  .cost;
+      const Size out{x.levels[level], y.levels[level]};
+      work += split_pass(shape_.passes[level - 1].axis, slices_[level - 1], out, planes, machine_).cost;
     }
     work += y.side * planes * kRowCost;
     const double fixed = kBrickCost + shape_.levels() * kStageCost;
     const Size whole = shape_.size_at(shape_.brick_level());
     const double full_bricks = std::max(1.0 * whole.width / x.side, 1.0) * std::max(1.0 * whole.height / y.side, 1.0);
-    return full_bricks * work + 1.0 * x.bricks * y.bricks * fixed + kDrainBricks * (work + fixed) + scratch_cost();
+    const double bricks = 1.0 * x.bricks * y.bricks;
+    const double last_wave_gaps = std::ceil(bricks / machine_.sms) * machine_.sms - bricks;
+    const double idle_bricks = kDrainBricks * machine_.sms + kLastWaveShare * last_wave_gaps;
+    return full_bricks * work + bricks * fixed + idle_bricks * (work + fixed) + scratch_cost();
   }
 
   /// What the chain would cost with no halo and no overhead.
   [[nodiscard]] double least_cost() const {
     double cost = components(0) * kLoadedByteCost + scratch_cost();
     for (int level = 1; level < shape_.levels(); ++level)
-      cost += components(level) / 256 * block_cost(shape_.passes[level - 1].axis, slices_[level - 1]);
+      cost += components(level) / 256 * block_cost(shape_.passes[level - 1].axis, slices_[level - 1], machine_);
     return cost;
   }
 
@@ -158,10 +166,11 @@ class Model {
     return 1.0 * size.width * size.height * shape_.planes;
   }
   [[nodiscard]] double scratch_cost() const {
-    return shape_.writes_scratch ? components(shape_.levels() - 1) * kScratchByteCost : 0;
+    return shape_.writes_scratch ? components(shape_.levels() - 1) * kScratchTraffic * machine_.byte_cost : 0;
   }
 
   const ChainShape& shape_;
+  const Machine& machine_;
   std::array<int, kMaxPasses + 1> slices_{};
 };
 
@@ -186,11 +195,11 @@ int level_bytes(Size size, int planes, Axis axis, int slices) {
   return columns * buffer_for(size, planes).column_stride + overrun;
 }
 
-PassSplit split_pass(Axis axis, int slices, Size out, int planes) {
+PassSplit split_pass(Axis axis, int slices, Size out, int planes, const Machine& machine) {
   const bool along_x = axis == Axis::x;
   const int groups = ceil_div(along_x ? out.width : out.height, kGroupOutputs);
   const int blocks = ceil_div(along_x ? planes * out.height : out.width, 16);
-  const double per_block = block_cost(axis, slices) * (along_x ? 1 : planes);
+  const double per_block = block_cost(axis, slices, machine) * (along_x ? 1 : planes);
   const double per_group = kGroupCost + (slices > most_held_slices(axis) ? 0 : slices * kGroupSliceCost);
   const double traffic = groups * slices * (slices > most_held_slices(axis) ? kStreamedFetchCost : 0);
   PassSplit best{.cost = INFINITY};
@@ -204,9 +213,10 @@ PassSplit split_pass(Axis axis, int slices, Size out, int planes) {
   return best;
 }
 
-std::optional<BrickChoice> choose_brick_size(const ChainShape& shape, int shared_bytes) {
+std::optional<BrickChoice> choose_brick_size(const ChainShape& shape, const Machine& machine) {
+  const int shared_bytes = machine.shared_bytes;
   if (shape.levels() > kMaxPasses + 1) return std::nullopt;
-  const Model model(shape);
+  const Model model(shape, machine);
   const std::vector<Extents> widths = candidates(shape, Axis::x);
   std::optional<BrickChoice> best;
   int fitting = static_cast<int>(widths.size());

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cuda/kernels/tables.hpp"
+#include "cuda/schedule/machine.hpp"
 
 namespace tilefeed::detail {
 
@@ -32,8 +33,8 @@ struct BrickChoice {
   bool wasteful = false;  ///< Halos and part-filled blocks cost so much that another cut may be better.
 };
 
-/// The cheapest brick size whose buffers fit in `shared_bytes`, if there is one.
-std::optional<BrickChoice> choose_brick_size(const ChainShape& shape, int shared_bytes);
+/// The cheapest brick size whose buffers fit in shared memory, if there is one.
+std::optional<BrickChoice> choose_brick_size(const ChainShape& shape, const Machine& machine);
 
 /// The layout of a level of at most `size`, at a base of 0.
 Buffer buffer_for(Size size, int planes);
@@ -47,6 +48,6 @@ struct PassSplit {
 };
 
 /// How the warps best share a pass that leaves `out`.
-PassSplit split_pass(Axis axis, int slices, Size out, int planes);
+PassSplit split_pass(Axis axis, int slices, Size out, int planes, const Machine& machine);
 
 }  // namespace tilefeed::detail

@@ -9,9 +9,11 @@
 namespace tilefeed::detail {
 namespace {
 
-constexpr double kChainCost = 150e3;  // A share of one more launch, in BrickChoice's unit.
-constexpr double kPlainCost = 1e15;   // So high that the plain kernel is chosen only as a last resort.
+constexpr double kChainCost = 1140;  // For each SM: a share of one more launch, in BrickChoice's unit.
+constexpr double kPlainCost = 1e15;  // So high that the plain kernel is chosen only as a last resort.
 constexpr int kLargestGranule = 64;
+constexpr int kFillWidth = 256;
+constexpr int kFillPixels = 8192;  // In one brick.
 
 struct Piece {
   ChainShape shape;
@@ -27,10 +29,10 @@ struct Cut {
 std::int64_t area(Size size) { return std::int64_t{size.width} * size.height; }
 
 /// The cheapest way to run `shape`, whole or in pieces. A fork stays with the level that it comes from.
-Cut cut(const ChainShape& shape, int shared_bytes) {
+Cut cut(const ChainShape& shape, const Machine& machine) {
   Cut best;
-  if (const std::optional<BrickChoice> choice = choose_brick_size(shape, shared_bytes)) {
-    best = {{{shape, choice->brick}}, choice->cost + kChainCost, choice->wasteful};
+  if (const std::optional<BrickChoice> choice = choose_brick_size(shape, machine)) {
+    best = {{{shape, choice->brick}}, choice->cost + kChainCost * machine.sms, choice->wasteful};
   } else if (shape.passes.size() <= 1 && !shape.forks) {
     best = {{{shape, std::nullopt}}, kPlainCost};
   }
@@ -44,9 +46,8 @@ Cut cut(const ChainShape& shape, int shared_bytes) {
     tail.input = shape.size_at(level);
     tail.passes = {middle, shape.passes.end()};
     tail.reads_scratch = true;
-    Cut pieces =
-        cut({shape.input, {shape.passes.begin(), middle}, shape.planes, shape.reads_scratch, true}, shared_bytes);
-    const Cut rest = cut(tail, shared_bytes);
+    Cut pieces = cut({shape.input, {shape.passes.begin(), middle}, shape.planes, shape.reads_scratch, true}, machine);
+    const Cut rest = cut(tail, machine);
     pieces.pieces.insert(pieces.pieces.end(), rest.pieces.begin(), rest.pieces.end());
     pieces.cost += rest.cost;
     pieces.wasteful = pieces.wasteful || rest.wasteful;
@@ -59,10 +60,10 @@ Size size_of(const Rect& rect) { return {rect.width, rect.height}; }
 
 class Planner {
  public:
-  Planner(const ImageProgram& program, int planes, int shared_bytes)
+  Planner(const ImageProgram& program, int planes, const Machine& machine)
       : canvases_(program.canvases),
         planes_(planes_computed(program, planes)),
-        shared_bytes_(shared_bytes),
+        machine_(machine),
         has_float_source_(program.has_float_source),
         inputs_(canvases_.size()) {
     std::vector<std::optional<Placement>> placements(canvases_.size());
@@ -70,7 +71,7 @@ class Planner {
       if (placement.content == Content::canvas) {
         placements[placement.canvas] = placement;
       } else {
-        plans.chains.push_back({.shape = {.input = size_of(placement.rect), .planes = 3}, .placement = placement});
+        add_fill(placement);
       }
     }
     for (std::size_t i = 0; i < canvases_.size(); ++i) add_canvas(static_cast<int>(i), placements[i]);
@@ -79,6 +80,17 @@ class Planner {
   ChainPlans plans;
 
  private:
+  /// As bricks, a fill shares the launch of the resizes.
+  void add_fill(const Placement& placement) {
+    const Size size = size_of(placement.rect);
+    const int width = std::min(round_up(size.width, kWidestVector), kFillWidth);
+    const Size brick{width, std::min(round_up(kFillPixels / width, kBandRows), size.height)};
+    const bool has_bricks = machine_.shared_bytes > 0 && !is_position(placement.content);
+    plans.chains.push_back({.shape = {.input = size, .planes = 3},
+                            .brick = has_bricks ? std::optional(brick) : std::nullopt,
+                            .placement = placement});
+  }
+
   void add_canvas(int index, const std::optional<Placement>& placement) {
     const Canvas& canvas = canvases_[index];
     std::vector<int> children;
@@ -100,7 +112,7 @@ class Planner {
     ChainShape shape{size_of(input.region), canvas.passes, planes_, input.scratch.has_value(), !children.empty()};
     if (placement) shape.granule = {granule_of(placement->destination.x), granule_of(placement->destination.y)};
     const Cut chosen =
-        placement && children.size() == 1 ? cut_with_child(shape, canvases_[children[0]]) : cut(shape, shared_bytes_);
+        placement && children.size() == 1 ? cut_with_child(shape, canvases_[children[0]]) : cut(shape, machine_);
     for (const auto& [piece, brick] : chosen.pieces) {
       ChainPlan& chain = plans.chains.emplace_back(ChainPlan{.input = input, .shape = piece, .brick = brick});
       if (piece.writes_scratch) input = store(chain);
@@ -139,14 +151,14 @@ class Planner {
   [[nodiscard]] Cut cut_with_child(const ChainShape& shape, const Canvas& child) const {
     const Size size = shape.size_at(shape.levels() - 1);
     if (child.inset || child.floats || child.passes.empty() || size_of(child.region) != size)
-      return cut(shape, shared_bytes_);
+      return cut(shape, machine_);
     ChainShape forked = shape;
     forked.passes.push_back(child.passes[0]);
     forked.forks = true;
-    Cut together = cut(forked, shared_bytes_);
+    Cut together = cut(forked, machine_);
     if (!together.wasteful) return together;
-    Cut apart = cut(shape, shared_bytes_);
-    const double first_pass = cut({size, {child.passes[0]}, planes_, true, true}, shared_bytes_).cost;
+    Cut apart = cut(shape, machine_);
+    const double first_pass = cut({size, {child.passes[0]}, planes_, true, true}, machine_).cost;
     return together.cost < apart.cost + first_pass ? together : apart;
   }
 
@@ -159,7 +171,7 @@ class Planner {
 
   std::vector<Canvas> canvases_;
   int planes_;
-  int shared_bytes_;
+  const Machine& machine_;
   bool has_float_source_;
   std::vector<ChainInput> inputs_;  // The input of each canvas, set once its parent has been planned.
 };
@@ -184,11 +196,11 @@ bool is_small_enough(const ChainPlan& chain) {
 
 }  // namespace
 
-ChainPlans plan_chains(const ImageProgram& program, int planes, int shared_bytes) {
-  ChainPlans plans = Planner(program, planes, shared_bytes).plans;
+ChainPlans plan_chains(const ImageProgram& program, int planes, const Machine& machine) {
+  ChainPlans plans = Planner(program, planes, machine).plans;
   const bool fits = std::all_of(plans.chains.begin(), plans.chains.end(),
                                 [](const ChainPlan& chain) { return !chain.brick || is_small_enough(chain); });
-  return fits ? plans : Planner(program, planes, 0).plans;
+  return fits ? plans : Planner(program, planes, Machine{}).plans;
 }
 
 }  // namespace tilefeed::detail

@@ -57,7 +57,6 @@ struct ChainPlans {
   std::int64_t scratch_bytes = 0;
 };
 
-/// With `shared_bytes` of 0, every chain is for the plain kernel.
-ChainPlans plan_chains(const ImageProgram& program, int planes, int shared_bytes);
+ChainPlans plan_chains(const ImageProgram& program, int planes, const Machine& machine);
 
 }  // namespace tilefeed::detail

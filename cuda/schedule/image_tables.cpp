@@ -14,15 +14,21 @@ namespace {
 
 constexpr int kNarrowPatch = 32;  // A wider one fills whole cache lines from a single row.
 
+bool is_interleaved(const Destination& to) {
+  return to.channel_stride == 1 && to.x.inner_stride == 3 && to.copies == 1;
+}
+
 int widest_vector(const Placement& placement) {
   const Destination& to = placement.destination;
-  if (to.x.inner_stride != 1) return 1;
+  const bool interleaved = is_interleaved(to) && placement.content == Content::canvas;
+  if (to.x.inner_stride != 1 && !interleaved) return 1;
   const int run = to.x.inner == AxisStrides{}.inner ? 0 : to.x.inner;
   const std::int64_t all = kWidestVector | run | placement.rect.x | placement.rect.width | to.offset |
-                           to.channel_stride | to.copy_stride | to.x.middle_stride | to.x.outer_stride |
-                           to.y.inner_stride | to.y.middle_stride | to.y.outer_stride;
+                           (interleaved ? 0 : to.channel_stride) | to.copy_stride | to.x.middle_stride |
+                           to.x.outer_stride | to.y.inner_stride | to.y.middle_stride | to.y.outer_stride;
   // The lowest set bit of the OR is the largest power of two that divides every one of them.
-  return static_cast<int>(all & -all);
+  const auto widest = static_cast<int>(all & -all);
+  return !interleaved ? widest : widest >= kInterleavedRun ? kInterleavedRun : 1;
 }
 
 Chain describe(const ChainPlan& plan) {
@@ -37,6 +43,7 @@ Chain describe(const ChainPlan& plan) {
                                        .y = placement->rect.y,
                                        .patch_width = narrow ? to.x.inner : 0,
                                        .vector_bits = std::countr_zero<unsigned>(widest_vector(*placement)),
+                                       .interleaved = is_interleaved(to) && widest_vector(*placement) > 1,
                                        .size = shape.size_at(shape.brick_level()),
                                        .to = to};
     chain.content = placement->content;
@@ -56,7 +63,8 @@ Chain describe(const ChainPlan& plan) {
 }
 
 /// Places the two buffers, and returns their total.
-int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span<const Span> rows) {
+int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span<const Span> rows,
+                          const Machine& machine) {
   const auto most = [](std::span<const Span> spans, auto range) {
     int count = 0;
     for (const Span& span : spans) count = std::max(count, range(span).count);
@@ -70,7 +78,7 @@ int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span
     chain.levels[level] = buffer_for(size, chain.planes);
     if (level > 0) {
       PassTable& writer = chain.passes[level - 1];
-      writer.split_bits = split_pass(writer.axis, writer.slices, size, chain.planes).bits;
+      writer.split_bits = split_pass(writer.axis, writer.slices, size, chain.planes, machine).bits;
     }
     const int bytes = level_bytes(size, chain.planes, reader.axis, reader.slices);
     buffers[level % 2] = std::max(buffers[level % 2], bytes);
@@ -79,7 +87,7 @@ int lay_out_shared_memory(Chain& chain, std::span<const Span> columns, std::span
   return buffers[0] + buffers[1];
 }
 
-void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables) {
+void add_chain(const ChainPlan& plan, ChainWeights weights, const Machine& machine, ImageTables& tables) {
   Chain chain = describe(plan);
   std::vector<Span> columns = plan.brick ? make_spans(plan, weights, Axis::x) : std::vector<Span>();
   std::vector<Span> rows = plan.brick ? make_spans(plan, weights, Axis::y) : std::vector<Span>();
@@ -123,7 +131,9 @@ void add_chain(const ChainPlan& plan, ChainWeights weights, ImageTables& tables)
                            .sink_count = chain.sink_count,
                            .brick_columns = static_cast<int>(columns.size()),
                            .blocks = checked_blocks(blocks, chain.size),
-                           .shared_bytes = plan.brick ? lay_out_shared_memory(chain, columns, rows) : 0,
+                           .shared_bytes = plan.brick && chain.content == Content::canvas
+                                               ? lay_out_shared_memory(chain, columns, rows, machine)
+                                               : 0,
                            .vector = plan.placement ? widest_vector(*plan.placement) : 1,
                            .chain_offset = start});
   std::memcpy(bytes.data() + start, &chain, sizeof chain);
@@ -140,8 +150,8 @@ int checked_blocks(std::int64_t blocks, Size size) {
   return static_cast<int>(blocks);
 }
 
-ImageTables make_tables(const ImageProgram& program, int planes, int shared_bytes) {
-  const ChainPlans plans = plan_chains(program, planes, shared_bytes);
+ImageTables make_tables(const ImageProgram& program, int planes, const Machine& machine) {
+  const ChainPlans plans = plan_chains(program, planes, machine);
   std::vector<std::vector<std::shared_ptr<const Weights>>> weights;
   std::size_t weight_bytes = 0;
   for (const ChainPlan& chain : plans.chains) {
@@ -155,8 +165,8 @@ ImageTables make_tables(const ImageProgram& program, int planes, int shared_byte
   // Growing the vector bit by bit would touch fresh pages, which costs more than all the rest. Twice the weights leaves
   // room for the spans and groups, which are smaller.
   tables.bytes.reserve(2 * weight_bytes);
-  for (std::size_t i = 0; i < weights.size(); ++i) add_chain(plans.chains[i], weights[i], tables);
-  for (const FloatCanvas& canvas : plans.float_canvases) add_float_canvas(canvas, shared_bytes, tables);
+  for (std::size_t i = 0; i < weights.size(); ++i) add_chain(plans.chains[i], weights[i], machine, tables);
+  for (const FloatCanvas& canvas : plans.float_canvases) add_float_canvas(canvas, machine.shared_bytes, tables);
   return tables;
 }
 

@@ -45,7 +45,6 @@ struct ImageTables {
 /// @throws std::invalid_argument if a launch of such chains would have too many.
 int checked_blocks(std::int64_t blocks, Size size);
 
-/// With `shared_bytes` of 0, every chain is for the plain kernel.
-ImageTables make_tables(const ImageProgram& program, int planes, int shared_bytes);
+ImageTables make_tables(const ImageProgram& program, int planes, const Machine& machine);
 
 }  // namespace tilefeed::detail

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <cstdlib>
 #include <numeric>
 
@@ -42,13 +44,13 @@ TEST_F(Exactness, RandomBatches) { check_random_batches(detail::Gpu::open(0), 0,
 
 TEST_F(Exactness, RandomBatchesInSmallBricks) {
   detail::Gpu gpu = detail::Gpu::open(0);
-  gpu.brick_shared_bytes = std::min(gpu.brick_shared_bytes, 12 << 10);
+  gpu.machine.shared_bytes = std::min(gpu.machine.shared_bytes, 12 << 10);
   check_random_batches(gpu, 1'000'000, seed_count());
 }
 
 TEST_F(Exactness, RandomBatchesOnThePlainKernel) {
   detail::Gpu gpu = detail::Gpu::open(0);
-  gpu.brick_shared_bytes = 0;
+  gpu.machine.shared_bytes = 0;
   check_random_batches(gpu, 2'000'000, seed_count() / 4);
 }
 
@@ -57,7 +59,7 @@ TEST_F(Exactness, RandomBatchesOfFloats) { check_random_batches(detail::Gpu::ope
 TEST_F(Exactness, RandomBatchesOfFloatsWithLittleOrNoSharedMemory) {
   detail::Gpu gpu = detail::Gpu::open(0);
   for (const int bytes : {12 << 10, 0}) {
-    gpu.brick_shared_bytes = std::min(gpu.brick_shared_bytes, bytes);
+    gpu.machine.shared_bytes = std::min(gpu.machine.shared_bytes, bytes);
     check_random_batches(gpu, 4'000'000 + bytes, seed_count() / 4, true);
   }
 }
@@ -72,6 +74,24 @@ TEST_F(Exactness, RandomPagesInEveryLayoutAndDType) {
     }
     const PlanOptions options{static_cast<DType>(seed % 4), seed / 4 % 2 == 0 ? Layout::chw : Layout::patches};
     check_batch(make_plan(small_recipe(), sizes_of(images), options), images);
+  }
+}
+
+TEST_F(Exactness, ChannelsLastAtEveryAlignment) {
+  const std::vector images{noise_image({133, 91}, 1), noise_image({70, 90}, 2, PixelFormat::gray)};
+  const DeviceImages device(images);
+  for (const char* means : {"[0.5, 0.5, 0.5]", "[0.485, 0.456, 0.406]"}) {
+    const std::string overrides =
+        fmt::format(R"({{"max_num_patches": 30, "image_mean": {0}, "image_std": {0}}})", means);
+    for (const DType dtype : {DType::f32, DType::f16, DType::bf16, DType::u8}) {
+      const Plan plan = make_plan(Recipe::from_config("siglip2-naflex", {.overrides = overrides}), sizes_of(images),
+                                  {.dtype = dtype, .padded = true});
+      for (const int misalignment : {0, 1, 2, 4}) {
+        const GuardedOutput output(plan, misalignment);
+        CudaPreprocessor().run(plan, device.views, output.span(), nullptr);
+        ASSERT_TRUE(same_bits(plan, output.download(), reference_output(plan, images))) << misalignment;
+      }
+    }
   }
 }
 

@@ -6,12 +6,13 @@
 #include "cuda/schedule/launches.hpp"
 #include "program/values.hpp"
 #include "program/weights.hpp"
+#include "support/gpus.hpp"
 #include "support/support.hpp"
 
 namespace tilefeed::detail {
 namespace {
 
-constexpr int kH100Bytes = 74 << 10;
+constexpr std::array kGpus{test::kH100, test::kA100, test::kL4, test::kRtx4090};
 
 int recombined(std::uint32_t low, std::uint32_t middle, std::uint32_t top) {
   return static_cast<std::int8_t>(top) * 65536 + static_cast<int>(middle * 256 + low);
@@ -87,11 +88,12 @@ TEST(Schedule, BricksCoverEachSinkOnceWithTheRightWeightsAndFitSharedMemory) {
     SCOPED_TRACE(seed);
     const ImageProgram program = *test::random_batch(seed).plan.workload().work[0].program;
     const int planes = seed % 2 == 0 ? 3 : 1;
-    const int budget = seed % 3 == 0 ? kH100Bytes : 12 << 10;
-    const ChainPlans plans = plan_chains(program, planes, budget);
-    const ImageTables tables = make_tables(program, planes, budget);
+    Machine machine = machine_of(kGpus[seed / 2 % kGpus.size()]);
+    if (seed % 3 != 0) machine.shared_bytes = 12 << 10;
+    const ChainPlans plans = plan_chains(program, planes, machine);
+    const ImageTables tables = make_tables(program, planes, machine);
     for (std::size_t i = 0; i < tables.chains.size(); ++i) {
-      ASSERT_LE(tables.chains[i].shared_bytes, budget);
+      ASSERT_LE(tables.chains[i].shared_bytes, machine.shared_bytes);
       if (tables.chains[i].kernel == Kernel::bricks) check_chain(plans.chains[i], tables, tables.chains[i]);
       if (HasFailure()) return;
     }
@@ -114,7 +116,7 @@ TEST(Schedule, EverydayBatchesTakeThreeTensorCoreLaunchesAtMost) {
   for (const Size size :
        {Size{1240, 1754}, Size{1754, 1240}, Size{2550, 3300}, Size{4032, 3024}, Size{640, 480}, Size{1080, 2400}}) {
     const Plan plan = make_plan(Recipe::smolvlm(), std::array{size});
-    const ImageTables tables = make_tables(*plan.workload().work[0].program, 3, kH100Bytes);
+    const ImageTables tables = make_tables(*plan.workload().work[0].program, 3, machine_of(test::kH100));
     const DeviceTables device{tables.chains, tables.bytes.data()};
     std::vector<std::byte> memory(std::size_t{3} * 4096 * 4096);
     const ImageView image{reinterpret_cast<const std::uint8_t*>(memory.data()), size};
@@ -131,6 +133,25 @@ TEST(Schedule, EverydayBatchesTakeThreeTensorCoreLaunchesAtMost) {
     EXPECT_THAT(launches, testing::AllOf(testing::Ge(1), testing::Le(3))) << size.width;
     const Size canvas = plan.images()[0].resized;
     EXPECT_LE(tables.scratch_bytes, 3 * canvas.width * canvas.height) << size.width;
+  }
+}
+
+TEST(Schedule, CostsFollowTheDevice) {
+  const Machine l4 = machine_of(test::kL4);
+  EXPECT_NEAR(l4.byte_cost, 58 * 4 * 2.04e9 / 300e9, 0.01);             // Its data sheet gives 300 GB/s,
+  EXPECT_NEAR(2 * 4096 / l4.mma_cost * 58 * 4 * 2.04e9, 242e12, 1e12);  // and 242 TOPS.
+  const Machine a100 = machine_of(test::kA100);
+  EXPECT_NEAR(a100.byte_cost, 108 * 4 * 1.41e9 / 1555e9, 0.01);
+  EXPECT_NEAR(2 * 4096 / a100.mma_cost * 108 * 4 * 1.41e9, 624e12, 1e12);
+  EXPECT_EQ((100 << 10) / (l4.shared_bytes + test::kBlockOverhead), 2);
+  EXPECT_EQ((164 << 10) / (a100.shared_bytes + test::kBlockOverhead), 3);
+}
+
+TEST(Schedule, AnA4PageFillsItsLastWaveOnEachGpu) {
+  const Plan plan = make_plan(Recipe::smolvlm(), std::array{Size{1240, 1754}});
+  for (const DeviceFacts& gpu : kGpus) {
+    const int bricks = make_tables(*plan.workload().work[0].program, 3, machine_of(gpu)).chains[0].blocks;
+    EXPECT_GE(bricks, 0.9 * round_up(bricks, gpu.sms)) << gpu.sms << " SMs";
   }
 }
 
