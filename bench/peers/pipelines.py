@@ -1,7 +1,8 @@
 """Other ways to SmolVLM's f32 pixel_values.
 
 Each takes a batch of RGB pages of one size, as a [pages, height, width, 3] uint8 tensor on its device, and does all
-that can be done ahead. It returns the call to time, which gives [pages, tiles, 3, 512, 512].
+that can be done ahead. It returns the call to time, which gives [pages, tiles, 3, 512, 512], or a list of such
+tensors that is joined along the tiles outside the timing.
 """
 
 import math
@@ -133,6 +134,27 @@ def torch_matmul(pages: torch.Tensor) -> Call:
         padded[:, :, : source.height, : source.width] = pages.permute(0, 3, 1, 2)
         canvas = to_canvas(to_first(padded))
         return write_tiles(output, canvas, to_thumbnail(canvas))
+
+    return call
+
+
+def sglang_pipeline(pages: torch.Tensor) -> Call:
+    """SGLang's exact Triton resizer. Its layout of patches makes the tiles, and its table of values normalises them."""
+    from sglang.kernels.ops.mm.process.resize import resize_rgb
+
+    first_shape, canvas_shape = resized_shapes(pages)
+    values = ((torch.arange(256, dtype=torch.float64) * (1 / 255)).float() - 0.5) / 0.5
+    as_tiles = {"lut": values.repeat(3, 1).to(pages.device), "patches": (TILE, 1, 1)}
+
+    def resize(images: torch.Tensor, shape: Shape, **options: Any) -> torch.Tensor:
+        return resize_rgb(images, *shape, filter="lanczos", reference="pillow", **options)
+
+    def call() -> list[torch.Tensor]:
+        canvas = resize(pages, first_shape)
+        if canvas_shape != first_shape:
+            canvas = resize(canvas, canvas_shape)
+        parts = (resize(canvas, shape, **as_tiles) for shape in (canvas_shape, THUMBNAIL))
+        return [part.view(len(pages), -1, 3, TILE, TILE) for part in parts]
 
     return call
 

@@ -44,6 +44,7 @@ def peers(hand_made_device: str) -> list[Peer]:
         Peer("transformers torchvision", "cuda", pipelines.torchvision_processor),
         Peer("torch interpolate", hand_made_device, pipelines.torch_interpolate),
         Peer("torch matmul", hand_made_device, pipelines.torch_matmul),
+        Peer("SGLang resize_rgb", "cuda", pipelines.sglang_pipeline),
         Peer("CV-CUDA pillowresize", "cuda", partial(pipelines.cvcuda_pipeline, pillow_style=True)),
         Peer("CV-CUDA hq_resize", "cuda", partial(pipelines.cvcuda_pipeline, pillow_style=False)),
     ]
@@ -110,7 +111,7 @@ def measure(peer: Peer, page: Page) -> tuple[str, ...]:
     wait()
     output = call()
     wait()
-    errors = error_cells(output, page.expected)
+    errors = error_cells(torch.cat(output, dim=1) if isinstance(output, list) else output, page.expected)
 
     seconds = []
     for _ in range(3):
