@@ -51,21 +51,16 @@ HWY_INLINE Line pack_clamped(I16 a, I16 b) {
 #endif
 }
 
-/// Stores the pairs of two lines twice. Two vectors hold them as bytes: of each 16 components the lower eight, and the
-/// upper eight. Four more hold them in 16 bits: of each eight the even components, and the odd ones.
-HWY_INLINE void store_pairs(Line previous, Line line, std::uint8_t* slot) {
+/// Of each eight pairs of bytes, the even (`kFirst` is 0) or the odd ones (1), widened to 16 bits.
+template <int kFirst>
+HWY_INLINE I16 widen_every_other(Line pairs) {
   constexpr std::uint8_t kZero = 0x80;  // An index with its top bit set gives a zero byte.
-  alignas(16) static constexpr std::array<std::uint8_t, 16> kEven{0, kZero, 1, kZero, 4,  kZero, 5,  kZero,
-                                                                  8, kZero, 9, kZero, 12, kZero, 13, kZero};
-  alignas(16) static constexpr std::array<std::uint8_t, 16> kOdd{2,  kZero, 3,  kZero, 6,  kZero, 7,  kZero,
-                                                                 10, kZero, 11, kZero, 14, kZero, 15, kZero};
-  const auto store = [](Line bytes, std::uint8_t* half_slot) HWY_ATTR {
-    hn::Store(bytes, kU8, half_slot);
-    hn::Store(hn::TableLookupBytesOr0(bytes, hn::LoadDup128(kU8, kEven.data())), kU8, half_slot + kLanes);
-    hn::Store(hn::TableLookupBytesOr0(bytes, hn::LoadDup128(kU8, kOdd.data())), kU8, half_slot + 2 * kLanes);
-  };
-  store(hn::InterleaveLower(kU8, previous, line), slot);
-  store(hn::InterleaveUpper(kU8, previous, line), slot + kSlotBytes / 2);
+  alignas(16) static constexpr auto kIndices = [] {
+    std::array<std::uint8_t, 16> indices{};
+    for (int i = 0; i < 16; ++i) indices[i] = i % 2 == 1 ? kZero : i / 4 * 4 + 2 * kFirst + i / 2 % 2;
+    return indices;
+  }();
+  return hn::BitCast(kI16, hn::TableLookupBytesOr0(pairs, hn::LoadDup128(kU8, kIndices.data())));
 }
 
 /// For each two neighbouring bytes, the sum of the unsigned `components` times the signed `limbs`.
@@ -89,17 +84,16 @@ template <bool kVnni>
 struct WideSums {
   I32 sums, spare;
 
-  HWY_INLINE void add(const std::uint8_t* pairs, I16 limbs) {
+  HWY_INLINE void add(I16 pairs, I16 limbs) {
     if constexpr (kVnni) {
       // Highway 1.0.3 has no target with this instruction for 256 bits. The prefix picks AVX-VNNI's encoding of it.
-      const auto& components = *reinterpret_cast<const decltype(limbs.raw)*>(pairs);
       if constexpr (HWY_TARGET == HWY_AVX2) {
-        asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums.raw) : "x"(limbs.raw), "m"(components));
+        asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums.raw) : "x"(limbs.raw), "x"(pairs.raw));
       } else {
-        asm("vpdpwssd %2, %1, %0" : "+v"(sums.raw) : "v"(limbs.raw), "m"(components));
+        asm("vpdpwssd %2, %1, %0" : "+v"(sums.raw) : "v"(limbs.raw), "v"(pairs.raw));
       }
     } else {
-      sums = hn::ReorderWidenMulAccumulate(kI32, hn::BitCast(kI16, hn::Load(kU8, pairs)), limbs, sums, spare);
+      sums = hn::ReorderWidenMulAccumulate(kI32, pairs, limbs, sums, spare);
     }
   }
 
@@ -112,15 +106,19 @@ struct Sums {
   I16 high;
   WideSums<kVnni> even, odd;
 
-  HWY_INLINE Sums(const std::uint8_t* half_slot, I16 low_limbs, I16 high_limbs)
-      : high(weigh_bytes(hn::Load(kU8, half_slot), high_limbs)),
-        even(start(half_slot + kLanes, low_limbs)),
-        odd(start(half_slot + 2 * kLanes, low_limbs)) {}
+  HWY_INLINE Sums(Line pairs, I16 low_limbs, I16 high_limbs)
+      : high(weigh_bytes(pairs, high_limbs)),
+        even(start(widen_every_other<0>(pairs), low_limbs)),
+        odd(start(widen_every_other<1>(pairs), low_limbs)) {}
 
-  HWY_INLINE void add(const std::uint8_t* half_slot, I16 low_limbs, I16 high_limbs) {
-    high = hn::Add(high, weigh_bytes(hn::Load(kU8, half_slot), high_limbs));
-    even.add(half_slot + kLanes, low_limbs);
-    odd.add(half_slot + 2 * kLanes, low_limbs);
+  HWY_INLINE void add(Line pairs, I16 low_limbs, I16 high_limbs) {
+    high = hn::Add(high, weigh_bytes(pairs, high_limbs));
+    even.add(widen_every_other<0>(pairs), low_limbs);
+    odd.add(widen_every_other<1>(pairs), low_limbs);
+#if HWY_ARCH_X86
+    // Keeps the additions here. Otherwise GCC leaves them all for the end, and runs out of registers.
+    asm volatile("" : "+v"(high.raw), "+v"(even.sums.raw), "+v"(odd.sums.raw));
+#endif
   }
 
   /// `(sum + 2^21) >> 22`. The lower 16 bits of a sum cannot change that, so only its upper 16 are put together.
@@ -138,7 +136,7 @@ struct Sums {
   }
 
  private:
-  static HWY_INLINE WideSums<kVnni> start(const std::uint8_t* pairs, I16 limbs) {
+  static HWY_INLINE WideSums<kVnni> start(I16 pairs, I16 limbs) {
     WideSums<false> first{hn::Zero(kI32), hn::Zero(kI32)};
     first.add(pairs, limbs);
     return {first.sums, first.spare};
@@ -156,31 +154,35 @@ HWY_INLINE Line filter(const TapPair* pairs, int count, const std::uint8_t* ring
   const std::uint8_t* slot = ring + pairs[0].ring_offset_bytes;
   I16 low = broadcast(pairs[0].low);
   I16 high = broadcast(pairs[0].high);
-  Sums<kVnni> lower(slot, low, high);
-  Sums<kVnni> upper(slot + kSlotBytes / 2, low, high);
+  Sums<kVnni> lower(hn::Load(kU8, slot), low, high);
+  Sums<kVnni> upper(hn::Load(kU8, slot + kLanes), low, high);
   for (int i = 1; i < (kPairs != 0 ? kPairs : count); ++i) {
     slot = ring + pairs[i].ring_offset_bytes;
     low = broadcast(pairs[i].low);
     high = broadcast(pairs[i].high);
-    lower.add(slot, low, high);
-    upper.add(slot + kSlotBytes / 2, low, high);
+    lower.add(hn::Load(kU8, slot), low, high);
+    upper.add(hn::Load(kU8, slot + kLanes), low, high);
   }
   return pack_clamped(lower.rounded(), upper.rounded());
 }
 
-/// One round of a transposition: interleaves the first half of the vectors with the second.
-template <std::size_t kCount>
-HWY_INLINE Array<Line, kCount> shuffle(const Array<Line, kCount>& in) {
-  Array<Line, kCount> out;
-  for (std::size_t i = 0; i < kCount / 2; ++i) {
-    out[2 * i] = hn::InterleaveLower(kU8, in[i], in[i + kCount / 2]);
-    out[2 * i + 1] = hn::InterleaveUpper(kU8, in[i], in[i + kCount / 2]);
+/// Transposes the square of `Element`s that each 128-bit part of the vectors holds.
+template <class Element, std::size_t kCount>
+HWY_INLINE Array<Line, kCount> transpose(Array<Line, kCount> lines) {
+  const hn::ScalableTag<Element> d;
+  HWY_UNROLL(4)
+  for (std::size_t round = 1; round < kCount; round *= 2) {
+    const Array<Line, kCount> before = lines;
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < kCount / 2; ++i) {
+      const auto first = hn::BitCast(d, before[i]);
+      const auto second = hn::BitCast(d, before[i + kCount / 2]);
+      lines[2 * i] = hn::BitCast(kU8, hn::InterleaveLower(d, first, second));
+      lines[2 * i + 1] = hn::BitCast(kU8, hn::InterleaveUpper(d, first, second));
+    }
   }
-  return out;
+  return lines;
 }
-
-/// Transposes the 16 x 16 bytes that each 128-bit part of the vectors holds.
-HWY_INLINE Block transpose(const Block& block) { return shuffle(shuffle(shuffle(shuffle(block)))); }
 
 /// 16 bytes at `x` from each of the rows 0, 16, 32... that fit in a vector.
 template <class D>
@@ -204,21 +206,34 @@ HWY_INLINE void store_rows(hn::Vec<D> bytes, D d, std::uint8_t* const* rows, std
   }
 }
 
-/// Fills the slots of the 16 columns at `x`. `previous` is the column before them, and becomes their last.
+/// Fills half of each slot of the 16 columns at `x`. Two neighbouring bytes of a row are a pair already, so they are
+/// transposed as one element. `previous` is the pair before the columns, and becomes their last.
 template <int kLinesPerSlot>
-HWY_NOINLINE void load_columns(const std::uint8_t* const* rows, std::ptrdiff_t x, Line& previous,
-                               std::uint8_t* HWY_RESTRICT slots) {
-  Block block;
-  for (int i = 0; i < kGroup; ++i) block[i] = load_rows(kU8, rows + i, x);
-  block = transpose(block);
-  for (int i = kLinesPerSlot - 1; i < kGroup; i += kLinesPerSlot, slots += kSlotBytes) {
-    store_pairs(i == 0 ? previous : block[i - 1], block[i], slots);
+HWY_INLINE void load_columns(const std::uint8_t* const* rows, std::ptrdiff_t x, Line& previous,
+                             std::uint8_t* HWY_RESTRICT slots) {
+  Array<Line, kGroup / 2> pairs;
+  for (int i = 0; i < kGroup / 2; ++i) pairs[i] = load_rows(kU8, rows + i, x);
+  pairs = transpose<std::uint16_t>(pairs);
+  for (int i = 0; i < kGroup / 2; ++i, slots += kSlotBytes) {
+    if constexpr (kLinesPerSlot == 1) {
+      // The pair that straddles two of those. Its later column comes first, and the table swaps its weights.
+      hn::Store(hn::OddEven(i == 0 ? previous : pairs[i - 1], pairs[i]), kU8, slots);
+      slots += kSlotBytes;
+    }
+    hn::Store(pairs[i], kU8, slots);
   }
-  previous = block[kGroup - 1];
+  previous = pairs[kGroup / 2 - 1];
+}
+
+template <int kLinesPerSlot>
+HWY_NOINLINE void load_columns(const std::uint8_t* const* rows, std::ptrdiff_t x, Array<Line, 2>& previous,
+                               std::uint8_t* HWY_RESTRICT slots) {
+  load_columns<kLinesPerSlot>(rows, x, previous[0], slots);
+  load_columns<kLinesPerSlot>(rows + kGroup / 2, x, previous[1], slots + kLanes);
 }
 
 HWY_NOINLINE inline void store_columns(const Block& columns, std::uint8_t* const* HWY_RESTRICT rows, std::ptrdiff_t x) {
-  const Block block = transpose(columns);
+  const Block block = transpose<std::uint8_t>(columns);
   for (int i = 0; i < kGroup; ++i) store_rows(block[i], kU8, rows + i, x);
 }
 
@@ -237,10 +252,11 @@ void resample_horizontally(const PassJob& job) {
   std::uint8_t* const ring = job.scratch;
   int loaded = table.weights->begin[0];
   int slot = 0;
-  Line previous = hn::Zero(kU8);
-  Prefetcher ahead(job.upcoming, job.width);
+  Array<Line, 2> previous;
+  previous[0] = previous[1] = hn::Zero(kU8);
+  Prefetcher ahead(job.upcoming, ceil_div(job.width, kGroup));
   Block columns;
-  for (Line& column : columns.items) column = previous;
+  for (Line& column : columns.items) column = hn::Zero(kU8);
   for (int x = 0; x < job.width; x += kGroup) {
     const int outputs = std::min(kGroup, job.width - x);
     for (const int end = table.weights->end[x + outputs - 1]; loaded < end; loaded += kGroup) {
@@ -251,10 +267,8 @@ void resample_horizontally(const PassJob& job) {
       }
       slot = slot + kGroup == table.ring_lines ? 0 : slot + kGroup;
     }
-    for (int i = 0; i < outputs; ++i, pairs += count) {
-      ahead.advance();
-      columns[i] = filter<kPairs, kVnni>(pairs, count, ring);
-    }
+    ahead.advance();
+    for (int i = 0; i < outputs; ++i, pairs += count) columns[i] = filter<kPairs, kVnni>(pairs, count, ring);
     store_columns(columns, out.data(), x);
   }
 }
@@ -279,7 +293,8 @@ void resample_vertically(const PassJob& job) {
       for (const std::uint8_t* const* end = job.in + (ends[group_end - 1] - top); in < end; ++in) {
         const Line line = hn::LoadU(kU8, *in + x);
         hwy::Prefetch(*in + x + kLineBytes);  // Too many rows are read at once for the hardware to follow them.
-        store_pairs(previous, line, slot);
+        hn::Store(hn::InterleaveLower(kU8, previous, line), kU8, slot);
+        hn::Store(hn::InterleaveUpper(kU8, previous, line), kU8, slot + kLanes);
         previous = line;
         slot = slot + kSlotBytes == ring_end ? ring : slot + kSlotBytes;
       }

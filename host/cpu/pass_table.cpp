@@ -5,7 +5,7 @@
 namespace tilefeed::detail::cpu {
 namespace {
 
-/// Keeps a ring within 1.5 MB.
+/// Keeps a ring within 512 KB.
 constexpr int kMaxRingLines = 4096;
 
 /// A large vertical reduction takes shorter strips, so that it holds about this many input rows at most.
@@ -38,7 +38,7 @@ std::int16_t low_limb(std::int32_t weight) { return static_cast<std::int16_t>(we
 std::int8_t high_limb(std::int32_t weight) { return static_cast<std::int8_t>((weight - low_limb(weight)) >> 16); }
 
 /// For lines of `lanes` components. Leaves the table plain if its ring would be too large.
-void add_pairs(PassTable& table, int lanes) {
+void add_pairs(PassTable& table, Axis axis, int lanes) {
   const Weights& weights = *table.weights;
   const int count = static_cast<int>(weights.begin.size());
   // A horizontal pass refills a whole block at a time, which may run ahead of the group.
@@ -58,6 +58,7 @@ void add_pairs(PassTable& table, int lanes) {
   for (int output = 0; output < count; ++output) {
     TapPair* pair = &table.pairs[static_cast<std::size_t>(output) * table.pairs_per_output];
     for_each_pair(table, output, [&](int line, std::int32_t first, std::int32_t second) {
+      if (axis == Axis::x && (line - weights.begin[0]) % 2 == 0) std::swap(first, second);  // See `load_columns`.
       *pair++ = {
           .ring_offset_bytes = (line - weights.begin[0]) % ring_lines / table.lines_per_slot * lanes * kPairBytes,
           .low = {low_limb(first), low_limb(second)},
@@ -86,7 +87,7 @@ PassTable make_pass_table(const Pass& pass, Method method, int strip_rows) {
   if (method == Method::plain || weights.stride > kMaxSimdTaps) return table;
   if (method == Method::pairs) {
     if (pass.axis == Axis::x && weights.stride >= kMinTapsForDisjointPairs) table.lines_per_slot = 2;
-    add_pairs(table, strip_rows);
+    add_pairs(table, pass.axis, strip_rows);
     return table;
   }
   table.method = Method::quads;

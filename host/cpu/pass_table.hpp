@@ -19,8 +19,8 @@ namespace tilefeed::detail::cpu {
 /// Outputs computed between two refills of the ring, and the side of a transposed block.
 inline constexpr int kGroup = 16;
 
-/// Bytes of ring for each component of a line: its pair as bytes, and again in 16 bits.
-inline constexpr int kPairBytes = 6;
+/// Bytes of ring for each component of a line.
+inline constexpr int kPairBytes = 2;
 
 /// Two neighbouring taps. A weight is `high * 2^16 + low`.
 struct TapPair {

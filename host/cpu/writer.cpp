@@ -172,10 +172,16 @@ void Writer::write_block(const Encoder& encoder, const Destination& to, std::spa
       if (width > kPiece) std::memcpy(end + kPiece, row + x + kPiece, kMaxGatherWidth - kPiece);
       end += width;
     }
-    for (std::int64_t copy = 0; copy < to.copies; ++copy) {
-      const auto count = static_cast<int>(end - gathered_.data());
-      std::uint8_t* staged = stage(corner + copy * to.copy_stride * element_bytes_, count * element_bytes_);
-      encoder.encode(encoder.coefficients, gathered_.data(), count, reinterpret_cast<std::byte*>(staged), nullptr);
+    const auto count = static_cast<int>(end - gathered_.data());
+    const std::int64_t bytes = count * element_bytes_;
+    if (to.copies == 1 && (reinterpret_cast<std::uintptr_t>(corner) | bytes) % kLineBytes == 0) {
+      return encoder.encode(encoder.coefficients, gathered_.data(), count, corner, &buffer_);  // Whole cache lines.
+    }
+    std::uint8_t* staged = stage(corner, bytes);
+    encoder.encode(encoder.coefficients, gathered_.data(), count, reinterpret_cast<std::byte*>(staged), nullptr);
+    for (std::int64_t copy = 1; copy < to.copies; ++copy) {
+      std::uint8_t* const again = stage(corner + copy * to.copy_stride * element_bytes_, bytes);
+      staged = static_cast<std::uint8_t*>(std::memmove(again, staged, bytes));
     }
     return;
   }
