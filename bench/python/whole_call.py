@@ -13,10 +13,11 @@ import ctypes
 import mmap
 import statistics
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from turns import milliseconds
 
 try:
     import PIL.Image
@@ -34,7 +35,6 @@ PAGE = Path(__file__).resolve().parents[2] / "samples" / "page.png"
 PRESETS = ("smolvlm", "qwen2.5-vl", "internvl", "llava-next", "pixtral", "siglip2-naflex", "gemma3", "clip")
 ROUNDS = 7
 ROUNDS_FOR_A_CLASS = 2
-SECONDS_PER_TURN = 0.15
 
 
 class Row(NamedTuple):
@@ -94,18 +94,6 @@ def same_bits(actual: Any, expected: Any) -> bool:
         ]
 
     return described(actual) == described(expected)
-
-
-def milliseconds(rivals: Sequence[Callable[[], Any]], rounds: int) -> list[list[float]]:
-    """The rivals take turns, so that a slow spell of the machine falls on both."""
-    times: list[list[float]] = [[] for _ in rivals]
-    for _ in range(rounds):
-        for call, own in zip(rivals, times, strict=True):
-            deadline = time.perf_counter() + SECONDS_PER_TURN
-            while (start := time.perf_counter()) < deadline:
-                call()
-                own.append(1e3 * (time.perf_counter() - start))
-    return times
 
 
 def keep_freed_memory() -> None:
