@@ -25,4 +25,5 @@ foreach(parser cli/stored_tensor io/codecs/bmp io/codecs/canvas io/codecs/gif io
 endforeach()
 add_executable(fuzz EXCLUDE_FROM_ALL ${objects})
 target_link_libraries(fuzz PRIVATE fuzz_targets tilefeed_commands ${libfuzzer})
-target_link_options(fuzz PRIVATE -fsanitize=address)
+# In a unity build the libraries' own parsers come along with their neighbours.
+target_link_options(fuzz PRIVATE -fsanitize=address LINKER:--allow-multiple-definition)
