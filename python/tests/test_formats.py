@@ -10,6 +10,7 @@ import warnings
 from random import Random
 
 import numpy as np
+import PIL
 import pytest
 from PIL import Image
 
@@ -140,6 +141,9 @@ def spoiled(file, random, flips):
 
 @pytest.mark.parametrize("path", sorted(FILES.iterdir()), ids=lambda path: path.name)
 def test_what_pillow_reads_whole_is_read(path):
+    if path.name == "run-lengths.bmp" and int(PIL.__version__.split(".")[0]) < 13:
+        pytest.skip("tilefeed ends a damaged run where Pillow 13 does")
+
     def by_pillow(file):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

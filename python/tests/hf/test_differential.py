@@ -19,6 +19,7 @@ from hf.cases import (
     random_settings,
     stock_and_ours,
     torch,
+    transformers,
     transformers_class,
 )
 from tilefeed._errors import Lacking
@@ -54,14 +55,21 @@ def by_name(outputs):
     return {"pixel_values": outputs} if torch.is_tensor(outputs) else outputs
 
 
+def is_mended_since(stock, error):
+    """The oldest supported transformers fails for Idefics2 if the first prompt has no image."""
+    is_oldest = transformers.__version__.startswith("5.17.")
+    return is_oldest and type(stock).__name__.startswith("Idefics2") and isinstance(error, IndexError)
+
+
 def compare(stock, ours, images, where, **arguments):
     """Says whether tilefeed itself made an output. What the stock processor refuses, ours must refuse too."""
     try:
         # The copy has no negative strides, which torchvision's classes refuse and tilefeed takes.
         expected = stock(copy.deepcopy(images), **copy.deepcopy(arguments))
     except STOCK_ERRORS as error:
-        with pytest.raises((ValueError, type(error))):
-            ours(images, **arguments)
+        if not is_mended_since(stock, error):
+            with pytest.raises((ValueError, type(error))):
+                ours(images, **arguments)
         return False
     try:
         assert_same(ours(images, **arguments), expected, where)

@@ -7,14 +7,15 @@ import tilefeed
 from hf.cases import Image, assert_same, need_torchvision, noise, picture, stock_and_ours, torch, transformers_class
 
 FOUR = {"image_mean": [0.1, 0.2, 0.3, 0.4], "image_std": [0.5, 0.6, 0.7, 0.8], "do_convert_rgb": False}
+RGBA = Image.fromarray(noise(40, 50, 4))
 FRACTIONS = noise(40, 50) / 255
 
 
 @pytest.mark.parametrize(
     ("family", "settings", "images", "cause"),
     [
-        ("ViT", FOUR, noise(40, 50, 4), "image_mean"),
-        ("Segformer", {"do_normalize": False}, Image.fromarray(noise(40, 50, 4)), "4 channel"),
+        ("ViT", FOUR, RGBA, "image_mean"),
+        ("Segformer", {"do_normalize": False}, RGBA, "4 channel"),
         ("ViT", {}, FRACTIONS, "do_rescale must be off"),
         ("ViT", {"do_rescale": False}, [FRACTIONS, np.ones((9, 9, 3))], "cannot share a call"),
         ("ViT", {"do_rescale": False, "do_resize": False}, FRACTIONS, "turning floats into bytes"),
@@ -42,9 +43,9 @@ def test_an_input_that_changes_the_pixels(further, named):
 def test_the_options_still_hold(device):
     stock, ours = stock_and_ours("ViT", FOUR, device=device, dtype="bfloat16")
     with pytest.warns(tilefeed.FallbackWarning):
-        actual = ours(noise(40, 50, 4), return_tensors="pt")
+        actual = ours(RGBA, return_tensors="pt")
     assert actual.pixel_values.device.type == device
-    assert_same(actual, stock(noise(40, 50, 4), return_tensors="pt").to(torch.bfloat16))
+    assert_same(actual, stock(RGBA, return_tensors="pt").to(torch.bfloat16))
 
 
 def test_it_is_the_processor_of_the_match():

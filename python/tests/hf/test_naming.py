@@ -6,7 +6,7 @@ import warnings
 import pytest
 
 import tilefeed
-from hf.cases import assert_same, picture, transformers
+from hf.cases import assert_same, picture, transformers, transformers_class
 from hf.test_processors import small_tokenizer
 
 TILES = {"size": {"longest_edge": 96}, "max_image_size": {"longest_edge": 32}}
@@ -32,6 +32,7 @@ def test_every_name_gives_the_same_pixels_and_tokens(tmp_path):
 @pytest.mark.parametrize("preset", tilefeed.presets())
 def test_a_preset_is_its_stock_class_with_its_settings(preset):
     settings = tilefeed.Recipe(preset).settings
+    transformers_class(settings["image_processor_type"])
     ours = tilefeed.ImageProcessor.from_pretrained(preset)
     stock = type(ours).__bases__[1].from_dict(settings)
     assert_same(ours(IMAGE, return_tensors="pt"), stock(IMAGE, return_tensors="pt"))

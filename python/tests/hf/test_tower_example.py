@@ -15,7 +15,11 @@ def assert_gives_the_stock_embeddings(model, stock, recipe, pages):
     model.set_attn_implementation("eager")  # A simulated GPU has no fused attention.
     with torch.inference_mode():
         inputs = stock([[page] for page in pages], return_tensors="pt").to(model.device)
-        expected = [features.cpu() for features in model.get_image_features(**inputs).pooler_output]
+        features = model.get_image_features(**inputs).pooler_output
+    if torch.is_tensor(features):  # An older transformers does not cut the tiles' features into pages.
+        tile_counts = inputs.pixel_values.flatten(2).any(2).sum(1).tolist()
+        features = [page.flatten(0, 1) for page in features.split(tile_counts)]
+    expected = [page.cpu() for page in features]
     actual = embed(model, recipe, pages)
     assert {embeddings.device for embeddings in actual} == {model.device}
     assert_same(actual, expected)
