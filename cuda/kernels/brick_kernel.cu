@@ -16,7 +16,7 @@ struct BrickWork {
   LoadWork load;
   std::array<std::array<PassWork, kBrickWarps>, kMaxPasses> passes;
   std::array<EmitWork, kMaxSinks> sinks;
-  std::array<int, kMaxSinks> sink_levels;  ///< The level of each sink, or -1.
+  std::array<int, kMaxSinks> sink_levels;  ///< The level of each sink, in rising order, or -1.
   int pass_count;
   const Chain* fill;  ///< The chain, if it only fills.
 };
@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(kBrickThreads, kResidentBricks)
       run_pass(work.passes[level][warp_index()], work.half);  // run_pass includes the barrier.
     }
 #pragma unroll 1
-    for (int sink = 0; sink < kMaxSinks; ++sink) {
+    for (int sink = 0; sink < kMaxSinks && work.sink_levels[sink] <= level; ++sink) {
       if (work.sink_levels[sink] == level) emit_brick<kDType>(work.sinks[sink], launch.encoding);
     }
     if (level == work.pass_count) return;

@@ -20,13 +20,10 @@ constexpr double kGroupSliceCost = 20;
 constexpr double kIdleWarpCost = 0.5;  // Other blocks use some of the time that a warp waits at a barrier.
 constexpr double kLoadedByteCost = 0.08;
 constexpr double kStreamedFetchCost = 60;  // Bringing a streamed slice from L2, once for each brick.
-/// A byte of scratch is written and read, but mostly in L2. This is its cost, in bytes of DRAM.
-constexpr double kScratchTraffic = 0.72;
+constexpr double kScratchTraffic = 2;  // A byte of scratch is written and read, and a batch's does not fit in L2.
 constexpr double kRowCost = 4;  // A row that starts or ends inside a sector.
-/// An SM idles as a launch drains, for this much of a brick's time.
-constexpr double kDrainBricks = 0.08;
-/// SMs idle in the last wave of one page's bricks. In a batch other pages fill it, so only this share is charged.
-constexpr double kLastWaveShare = 0.25;
+/// An SM idles as a launch drains, for this much of a brick's time. Charging that makes one page fill the GPU.
+constexpr double kDrainBricks = 0.18;
 constexpr double kWasteful = 1.7;
 
 constexpr int kLargestSide = 1024;
@@ -137,8 +134,7 @@ class Model {
     const Size whole = shape_.size_at(shape_.brick_level());
     const double full_bricks = std::max(1.0 * whole.width / x.side, 1.0) * std::max(1.0 * whole.height / y.side, 1.0);
     const double bricks = 1.0 * x.bricks * y.bricks;
-    const double last_wave_gaps = std::ceil(bricks / machine_.sms) * machine_.sms - bricks;
-    const double idle_bricks = kDrainBricks * machine_.sms + kLastWaveShare * last_wave_gaps;
+    const double idle_bricks = kDrainBricks * machine_.sms;
     return full_bricks * work + bricks * fixed + idle_bricks * (work + fixed) + scratch_cost();
   }
 

@@ -147,11 +147,11 @@ TEST(Schedule, CostsFollowTheDevice) {
   EXPECT_EQ((164 << 10) / (a100.shared_bytes + test::kBlockOverhead), 3);
 }
 
-TEST(Schedule, AnA4PageFillsItsLastWaveOnEachGpu) {
+TEST(Schedule, AnA4PageHasWorkForEverySmOfEachGpu) {
   const Plan plan = make_plan(Recipe::smolvlm(), std::array{Size{1240, 1754}});
   for (const DeviceFacts& gpu : kGpus) {
     const int bricks = make_tables(*plan.workload().work[0].program, 3, machine_of(gpu)).chains[0].blocks;
-    EXPECT_GE(bricks, 0.9 * round_up(bricks, gpu.sms)) << gpu.sms << " SMs";
+    EXPECT_GE(bricks, 2 * gpu.sms) << gpu.sms << " SMs";
   }
 }
 
