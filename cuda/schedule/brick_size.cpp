@@ -20,7 +20,8 @@ constexpr double kGroupSliceCost = 20;
 constexpr double kIdleWarpCost = 0.5;  // Other blocks use some of the time that a warp waits at a barrier.
 constexpr double kLoadedByteCost = 0.08;
 constexpr double kStreamedFetchCost = 60;  // Bringing a streamed slice from L2, once for each brick.
-constexpr double kScratchTraffic = 2;  // A byte of scratch is written and read, and a batch's does not fit in L2.
+/// A byte of scratch is written and read, and a batch's scratch does not fit in L2.
+constexpr double kScratchTraffic = 2;
 constexpr double kRowCost = 4;  // A row that starts or ends inside a sector.
 /// An SM idles as a launch drains, for this much of a brick's time. Charging that makes one page fill the GPU.
 constexpr double kDrainBricks = 0.18;
