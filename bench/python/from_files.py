@@ -7,7 +7,6 @@ import functools
 import subprocess
 import sys
 import tempfile
-import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,7 @@ from typing import Any
 
 import pypdfium2
 from PIL import Image
+from turns import milliseconds
 
 import tilefeed
 
@@ -72,14 +72,14 @@ def linked(file: Path, count: int) -> Path:
     return folder
 
 
+def go_through(pages: Callable[[], Iterable[object]]) -> None:
+    deque(pages(), 0)
+
+
 def race(title: str, contestants: dict[str, Callable[[], Iterable[object]]]) -> None:
     """Each goes through `PAGES` pages. The ratios are to the first."""
-    best = dict.fromkeys(contestants, float("inf"))
-    for _ in range(ROUNDS):
-        for name, pages in contestants.items():
-            start = time.perf_counter()
-            deque(pages(), 0)
-            best[name] = min(best[name], 1000 * (time.perf_counter() - start) / PAGES)
+    times = milliseconds([functools.partial(go_through, pages) for pages in contestants.values()], ROUNDS)
+    best = {name: min(own) / PAGES for name, own in zip(contestants, times, strict=True)}
     first = next(iter(best.values()))
     print(
         f"{title}, ms a page:",

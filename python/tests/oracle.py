@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import PIL
 import pytest
 from numpy.typing import NDArray
 from PIL import Image
@@ -16,6 +17,8 @@ PAGE = ROOT / "samples/page.png"
 STRETCH = {"image_processor_type": "ViTImageProcessor", "size": {"height": 32, "width": 48}, "patch_size": 16}
 """The model of `stretched`."""
 UNRESIZED = {"image_processor_type": "ViTImageProcessor", "do_resize": False}
+
+IS_OLD_PILLOW = int(PIL.__version__.split(".")[0]) < 13
 
 needs_numpy_2_1 = pytest.mark.skipif(
     np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="an older NumPy lacks DLPack 1.0, or has other pickles"

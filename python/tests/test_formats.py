@@ -10,13 +10,12 @@ import warnings
 from random import Random
 
 import numpy as np
-import PIL
 import pytest
 from PIL import Image
 
 import tilefeed
 from made_files import as_rgb, loaded, png, saved
-from oracle import FILES, PAGE, noise
+from oracle import FILES, IS_OLD_PILLOW, PAGE, noise
 
 pytestmark = pytest.mark.filterwarnings("ignore::tilefeed.DecodeWarning")
 
@@ -141,7 +140,7 @@ def spoiled(file, random, flips):
 
 @pytest.mark.parametrize("path", sorted(FILES.iterdir()), ids=lambda path: path.name)
 def test_what_pillow_reads_whole_is_read(path):
-    if path.name == "run-lengths.bmp" and int(PIL.__version__.split(".")[0]) < 13:
+    if path.name == "run-lengths.bmp" and IS_OLD_PILLOW:
         pytest.skip("tilefeed ends a damaged run where Pillow 13 does")
 
     def by_pillow(file):

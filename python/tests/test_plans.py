@@ -6,11 +6,10 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import PIL
 import pytest
 
 import tilefeed
-from oracle import ROOT, STRETCH, assert_same_bits, noise, stretched
+from oracle import IS_OLD_PILLOW, ROOT, STRETCH, assert_same_bits, noise, stretched
 
 GOLDEN = ROOT / "tests/golden"
 
@@ -78,8 +77,7 @@ def test_the_default_match_is_the_installed_pillow():
         )
         for match in (None, "pillow12", "pillow13")
     }
-    is_old = int(PIL.__version__.split(".")[0]) < 13
-    assert same == {None: True, "pillow12": is_old, "pillow13": not is_old}
+    assert same == {None: True, "pillow12": IS_OLD_PILLOW, "pillow13": not IS_OLD_PILLOW}
 
 
 def test_a_pickled_recipe_needs_no_folder(tmp_path, monkeypatch):

@@ -32,7 +32,7 @@ def test_every_name_gives_the_same_pixels_and_tokens(tmp_path):
 @pytest.mark.parametrize("preset", tilefeed.presets())
 def test_a_preset_is_its_stock_class_with_its_settings(preset):
     settings = tilefeed.Recipe(preset).settings
-    transformers_class(settings["image_processor_type"])
+    transformers_class(settings["image_processor_type"])  # Skips the test if this transformers lacks the class.
     ours = tilefeed.ImageProcessor.from_pretrained(preset)
     stock = type(ours).__bases__[1].from_dict(settings)
     assert_same(ours(IMAGE, return_tensors="pt"), stock(IMAGE, return_tensors="pt"))
