@@ -1,5 +1,6 @@
 import ast
 import importlib.resources
+import os
 import signal
 import subprocess
 import sys
@@ -49,9 +50,11 @@ def test_the_command():
 
 def test_the_command_ends_quietly_when_its_reader_does():
     command = [sys.executable, "-m", "tilefeed", "models"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", -signal.SIGPIPE)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        run = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, check=False)
+    assert (run.stderr, run.returncode) == (b"", -signal.SIGPIPE)
 
 
 def test_the_shipped_stub_lists_what_the_extension_has():

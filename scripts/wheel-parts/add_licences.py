@@ -7,7 +7,6 @@ them. It fails for a library whose licence is not known here, so that nobody shi
 import csv
 import importlib.metadata
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -104,7 +103,7 @@ def from_nanobind() -> Iterator[Library]:
 
 
 def from_cuda() -> Iterator[Library]:
-    toolkit = Path(shutil.which("nvcc") or sys.exit("nvcc is not on the PATH")).resolve().parents[1]
+    toolkit = Path(output_of(str(Path(__file__).parents[1] / "cuda-folder")).strip())
     # Where NVIDIA's installer, its Debian packages and its wheels put the text.
     places = ("EULA.txt", "../../share/doc/cuda-cudart-*/copyright", "*/nvidia_cuda_runtime-*/licenses/License.txt")
     yield Library("", "cuda-runtime", "LicenseRef-NVIDIA-CUDA-EULA", first_match(toolkit, *places).read_text())
