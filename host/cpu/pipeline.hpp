@@ -8,6 +8,7 @@
 
 #include "cpu/float_stages.hpp"
 #include "cpu/inset_rows.hpp"
+#include "cpu/row_ring.hpp"
 #include "cpu/writer.hpp"
 #include "program/arguments.hpp"
 
@@ -38,9 +39,9 @@ class Pipeline {
     int y = 0;
   };
 
-  /// The rows [next, end) are still to do.
-  struct Progress {
-    int next = 0;
+  /// The rows [first, end).
+  struct Rows {
+    int first = 0;
     int end = 0;
   };
 
@@ -53,12 +54,11 @@ class Pipeline {
     PassTable table;
     int strip_rows = 0;
     int held_rows = 0;  ///< How far a reader may lag behind the latest strip.
-    int capacity_rows = 0;
-    std::size_t pitch_bytes = 0;
-    std::size_t offset_bytes = 0;
-    double y_scale = 1;  ///< Height `y` of the source is at `y * y_scale + y_shift` here.
+    RowRing ring{};
+    std::size_t offset_bytes = 0;  ///< Of the ring's storage, in the scratch.
+    double y_scale = 1;            ///< Height `y` of the source is at `y * y_scale + y_shift` here.
     double y_shift = 0;
-    Progress rows;
+    Rows wanted;  ///< By the band.
     int component_bytes = 1;
     std::optional<InsetRows> inset{};  ///< If this or `floats` is set, the stage has no `table`.
     std::optional<FloatStage> floats{};
@@ -70,10 +70,11 @@ class Pipeline {
   struct Sink {
     const Placement* placement = nullptr;
     View input;
-    Progress rows;
+    Rows unwritten;
     std::optional<Normalization> after{};  ///< Set if the input holds floats.
   };
 
+  // In stages.cpp.
   View add_stage(View input, Size input_size, const Pass& pass);
   View add_stage(View input, Size input_size, const Inset& inset);
   View add_stage(View input, FloatStage floats);
@@ -81,17 +82,30 @@ class Pipeline {
   View add_canvas(View parent, const Canvas& canvas);
   void allocate();
   void assign_rows(Band band);
+
+  // In strips.cpp.
   void read_strip(const PixelLayout& source);
+  /// Adds a row of the source to the first stage.
+  void read_row(const PixelLayout& source, const std::uint8_t* row);
   /// Computes the stage's next strip; false if its input does not reach that far yet.
   bool compute_strip(Stage& stage);
-  /// One plane of that strip, whose inputs are in `input_rows_`.
-  void compute_plane(const Stage& stage, int plane, int first, std::span<std::uint8_t* const> out);
+  /// Adds a pass's next row to its ring, sharing storage where the inputs allow.
+  void add_row_of_pass(Stage& stage);
+  // These fill rows that are in the stage's ring already.
+  void compute_horizontally(const Stage& stage, Rows rows);
+  /// For every stage but a horizontal pass.
+  void compute_plane(const Stage& stage, int plane, Rows rows);
+
   void write_rows(Sink& sink, Writer& writer, std::byte* output);
   /// Hands a stage's new rows to everything that reads them, depth first.
   void drain(int stage, Writer& writer, std::byte* output);
   /// Points `rows` at consecutive rows of a view, from `y` on.
   template <class Pointer>
-  void find_rows(View view, int plane, int y, std::span<Pointer> rows) const;
+  void find_rows(View view, int plane, int y, std::span<Pointer> rows) const {
+    const Stage& stage = stages_[view.stage];
+    const int left = view.x * stage.component_bytes;
+    for (Pointer& row : rows) row = stage.ring.row(view.y + y++, plane) + left;
+  }
 
   Kernels kernels_;
   int planes_;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <future>
@@ -65,15 +66,42 @@ cpu::Schedule random_schedule(std::size_t images, Random& random) {
   return schedule;
 }
 
+/// Turns runs of rows into copies of the row above, or into gray. In some such rows one component is left as it was.
+void make_like_a_document(Image& image, Random& random) {
+  const detail::PixelLayout layout = detail::layout_of(image.view());
+  const Size size = image.layout.size;
+  const auto at = [&](int x, int y, int plane) {
+    return &image.bytes[layout.first - image.bytes.data() + y * layout.row_stride +
+                        std::int64_t{x} * layout.pixel_stride + plane * layout.plane_stride];
+  };
+  for (int y = 1; y < size.height;) {
+    const bool repeats = between(random, 0, 1) == 1;
+    const bool is_gray = between(random, 0, 1) == 1;
+    for (const int end = std::min(y + between(random, 1, 40), size.height); y < end; ++y) {
+      const int count = size.width * layout.planes;
+      const int spared =
+          between(random, 0, 19) > 0 ? -1 : std::array{0, count - 1, between(random, 0, count - 1)}[y % 3];
+      for (int i = 0; i < count; ++i) {
+        const auto [x, plane] = std::div(i, layout.planes);
+        const std::uint8_t* const model = at(x, repeats ? y - 1 : y, is_gray ? 0 : plane);
+        if (i != spared) std::memmove(at(x, y, plane), model, layout.is_float ? sizeof(float) : 1);
+      }
+    }
+  }
+}
+
 TEST_P(CpuTarget, RandomBatchesEqualTheReference) {
   const cpu::Kernels kernels = cpu::best_kernels();
   const unsigned first_seed =
       1000 * std::countr_zero(static_cast<std::uint64_t>(kernels.target)) + (kernels.adds_vnni ? 500 : 0);
-  for (unsigned seed = first_seed; seed < first_seed + 75; ++seed) {
-    const Batch batch = random_batch(seed, /*with_floats=*/seed >= first_seed + 45);
+  for (unsigned seed = first_seed; seed < first_seed + 100; ++seed) {
+    Batch batch = random_batch(seed, /*with_floats=*/seed >= first_seed + 65);
+    Random random(seed);
+    for (Image& image : batch.images) {
+      if (seed % 2 == 1) make_like_a_document(image, random);
+    }
     const Bytes expected = reference_output(batch.plan, batch.images);
     const std::vector<ImageView> views = views_of(batch.images);
-    Random random(seed);
     ASSERT_TRUE(writes_exactly(batch.plan, expected, between(random, 0, 63),
                                [&](std::span<std::byte> output) { run_cpu(batch.plan, views, output, 1); }))
         << "seed " << seed;
@@ -124,6 +152,30 @@ TEST_P(CpuTarget, EveryReductionEqualsTheReference) {
     const std::vector images{noise_image({side, 21}, 1), noise_image({9, side}, 2, PixelFormat::gray)};
     ASSERT_TRUE(equals_reference(make_plan(recipe, sizes_of(images)), images)) << "side " << side;
   }
+}
+
+TEST_P(CpuTarget, DocumentsEqualTheReference) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    Random random(seed);
+    const Recipe recipe = Recipe::smolvlm({.longest_edge = between(random, 100, 900),
+                                           .tile_size = 64,
+                                           .match = static_cast<Match>(between(random, 0, 2))});
+    std::vector images{random_image({between(random, 1, 130), 600}, random)};
+    make_like_a_document(images[0], random);
+    ASSERT_TRUE(equals_reference(make_plan(recipe, sizes_of(images)), images)) << "seed " << seed;
+  }
+}
+
+// One row of the result has 29852 weights of 141, and the other 29853 of 140, so equal inputs give unequal rows.
+TEST(CpuWeights, AFlatImageNeedNotStayFlat) {
+  const Recipe recipe =
+      Recipe::from_config("vit", {.overrides = R"({"resample": 4, "size": {"width": 1, "height": 2}})"});
+  std::vector images{noise_image({1, 59705}, 1)};
+  std::ranges::fill(images[0].bytes, 200);
+  const Plan plan = make_plan(recipe, sizes_of(images), {.dtype = DType::u8});
+  const Bytes expected = reference_output(plan, images);
+  ASSERT_NE(expected[0], expected[1]);
+  EXPECT_TRUE(equals_reference(plan, images));
 }
 
 TEST_P(CpuTarget, ChannelsLastEqualTheReference) {
