@@ -5,12 +5,13 @@ from every page of those, since tilefeed's mask takes no time until it is touche
 is the stock processor's best case: otherwise its time follows the cost of page faults, which varies from run to run.
 
 With --classes it times every supported class with its own defaults, beside its Pillow processor, or beside its
-torchvision one if there is no other.
+torchvision one if there is no other. With --noise the page is noise, which has no gray or repeated row to skip.
 """
 
 import argparse
 import ctypes
 import mmap
+import random
 import statistics
 import sys
 from collections.abc import Callable, Iterator
@@ -106,11 +107,15 @@ def keep_freed_memory() -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--classes", action="store_true", help="time every class, not the presets")
-    classes = parser.parse_args().classes
+    parser.add_argument("--noise", action="store_true", help="time noise of the sample page's size")
+    options = parser.parse_args()
+    classes = options.classes
     rounds = ROUNDS_FOR_A_CLASS if classes else ROUNDS
     torch.set_num_threads(1)
     keep_freed_memory()
     page = PIL.Image.open(PAGE).convert("RGB")
+    if options.noise:
+        page.frombytes(random.Random(0).randbytes(3 * page.width * page.height))
     gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
     print(f"transformers {transformers.__version__}, Pillow {PIL.__version__}, torch {torch.__version__}, {gpu}.")
     print(f"ms for a {page.width}x{page.height} page: the best, and the median in brackets.\n")
