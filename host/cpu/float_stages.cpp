@@ -29,7 +29,9 @@ FloatStage widening_stage(const Kernels& kernels, const Normalization& normaliza
   const std::array encoders{choose_encoder(kernels, *values, 0), choose_encoder(kernels, *values, 1),
                             choose_encoder(kernels, *values, 2)};
   // The encoders point into `values`.
-  return {.size = size, .compute = [values, encoders, size](const FloatStrip& strip) {
+  return {.size = size,
+          .keeps_gray = keeps_gray(normalization),
+          .compute = [values, encoders, size](const FloatStrip& strip) {
             const Encoder& encoder = encoders[strip.plane];
             for (int row = 0; row < rows_of(strip); ++row) {
               encoder.encode(encoder.coefficients, strip.in[row], size.width,
@@ -45,7 +47,8 @@ FloatStage normalizing_stage(const Normalization& normalization, DType dtype, Si
                 reinterpret_cast<std::byte*>(strip.out[row]));
     }
   };
-  return {.size = size, .holds_floats = dtype == DType::f32, .compute = compute};
+  return {
+      .size = size, .holds_floats = dtype == DType::f32, .keeps_gray = keeps_gray(normalization), .compute = compute};
 }
 
 FloatStage horizontal_blur(const Blur& blur, Size size) {

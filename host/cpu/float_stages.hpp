@@ -22,9 +22,11 @@ struct FloatStrip {
 struct FloatStage {
   Size size;
   bool holds_floats = true;
+  bool keeps_gray = true;  ///< Whether it does the same to every plane.
   std::function<void(const FloatStrip& strip)> compute;
   std::size_t scratch_bytes = 0;
-  /// Row `y` reads the rows [begin[y], end[y]) of its input. If these are empty, it reads only row `y`.
+  /// Row `y` reads the rows [begin[y], end[y]) of its input. If these are empty, it reads only row `y`, and a
+  /// strip may be any rows.
   std::vector<int> begin{};
   std::vector<int> end{};
   double y_scale = 1;  ///< Height `y` of the input is at `y * y_scale + y_shift` here.

@@ -26,6 +26,14 @@ int InsetRows::most_inputs(int rows) const {
   return rows + (inset_.mirrored ? border + (inset_.skips_edge ? 2 : 0) : 0);
 }
 
+bool InsetRows::repeats(int y, const RowRing& input, int top) const {
+  if (inset_.turned) return false;
+  const auto shown = [&](int row) { return shown_at(inset_.window.y + row, region_.height, inset_); };
+  const auto [first, last] = std::minmax({shown(y - 1), shown(y)});
+  const bool both_are_border = last < 0;
+  return both_are_border || (first >= 0 && input.are_equal(top + first, top + last + 1));
+}
+
 template <class Component>
 void InsetRows::copy(int plane, int first, const Component* const* in, std::span<Component* const> out) const {
   const auto& [window, turned, mirrored, colour, skips_edge] = inset_;

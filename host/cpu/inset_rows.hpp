@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "cpu/row_ring.hpp"
 #include "program/program.hpp"
 
 namespace tilefeed::detail::cpu {
@@ -18,6 +19,8 @@ class InsetRows {
   [[nodiscard]] std::pair<int, int> inputs_of(int first, int end) const;
   /// The most inputs that a strip of `rows` has.
   [[nodiscard]] int most_inputs(int rows) const;
+  /// Whether row `y` equals the one above. The region starts at row `top` of `input`.
+  [[nodiscard]] bool repeats(int y, const RowRing& input, int top) const;
   /// Writes one plane of the rows from `first` on. `in` holds their inputs.
   /// A component is a `std::uint8_t` or a `float`.
   template <class Component>

@@ -60,11 +60,14 @@ class Pipeline {
     double y_shift = 0;
     Rows wanted;  ///< By the band.
     int component_bytes = 1;
+    bool keeps_gray = true;            ///< Whether it does the same to every plane.
     std::optional<InsetRows> inset{};  ///< If this or `floats` is set, the stage has no `table`.
     std::optional<FloatStage> floats{};
 
     /// The rows of its input that the rows [first, end) read.
     [[nodiscard]] std::pair<int, int> inputs_of(int first, int end) const;
+    /// Whether every row is made in the same way, from its own row of the input.
+    [[nodiscard]] bool is_row_wise() const { return floats ? floats->begin.empty() : !inset && axis == Axis::x; }
   };
 
   struct Sink {
@@ -89,12 +92,14 @@ class Pipeline {
   void read_row(const PixelLayout& source, const std::uint8_t* row);
   /// Computes the stage's next strip; false if its input does not reach that far yet.
   bool compute_strip(Stage& stage);
-  /// Adds a pass's next row to its ring, sharing storage where the inputs allow.
-  void add_row_of_pass(Stage& stage);
-  // These fill rows that are in the stage's ring already.
-  void compute_horizontally(const Stage& stage, Rows rows);
-  /// For every stage but a horizontal pass.
-  void compute_plane(const Stage& stage, int plane, Rows rows);
+  /// Whether the stage's row `y` is sure to equal the one above.
+  [[nodiscard]] bool repeats(const Stage& stage, int y) const;
+  /// Adds the stage's next row to its ring, sharing storage where the inputs allow. It is computed later.
+  void add_row(Stage& stage);
+  /// Computes the original ones among these rows of the planes [first_plane, end_plane), for a row-wise stage.
+  void compute_row_wise(const Stage& stage, Rows rows, int first_plane, int end_plane);
+  /// Computes all these rows, for any other stage.
+  void compute_run(const Stage& stage, Rows rows, int plane);
 
   void write_rows(Sink& sink, Writer& writer, std::byte* output);
   /// Hands a stage's new rows to everything that reads them, depth first.

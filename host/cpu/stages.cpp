@@ -86,6 +86,7 @@ Pipeline::View Pipeline::add_stage(View input, Size input_size, const Inset& ins
               .y_scale = parent.y_scale * zoom,
               .y_shift = (parent.y_shift - input.y) * zoom - inset.window.y,
               .component_bytes = parent.component_bytes,
+              .keeps_gray = keeps_gray(inset),
               .inset = InsetRows(inset, input_size)};
   parent.held_rows = std::max(parent.held_rows, stage.inset->most_inputs(stage.strip_rows));
   stages_.push_back(std::move(stage));
@@ -101,6 +102,7 @@ Pipeline::View Pipeline::add_stage(View input, FloatStage floats) {
               .y_scale = parent.y_scale * floats.y_scale,
               .y_shift = (parent.y_shift - input.y) * floats.y_scale + floats.y_shift,
               .component_bytes = floats.holds_floats ? 4 : 1,
+              .keeps_gray = floats.keeps_gray,
               .floats = std::move(floats)};
   stages_.push_back(std::move(stage));
   return {.stage = static_cast<int>(stages_.size()) - 1};

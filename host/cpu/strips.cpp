@@ -65,67 +65,74 @@ void Pipeline::read_strip(const PixelLayout& source) {
     upcoming_ = {source.first + end * source.row_stride, static_cast<std::size_t>(rows * source.row_stride)};
 }
 
-void Pipeline::add_row_of_pass(Stage& stage) {
+bool Pipeline::repeats(const Stage& stage, int y) const {
   const RowRing& input = stages_[stage.input.stage].ring;
+  if (stage.inset) return stage.inset->repeats(y, input, stage.input.y);
+  const auto [first, end] = stage.inputs_of(y - 1, y + 1);
+  if (!input.are_equal(stage.input.y + first, stage.input.y + end)) return false;
+  if (stage.is_row_wise()) return true;
+  // Sums of floats round differently from row to row.
+  return !stage.floats && keeps_a_flat_value(*stage.table.weights, y - 1) &&
+         keeps_a_flat_value(*stage.table.weights, y);
+}
+
+void Pipeline::add_row(Stage& stage) {
   const int y = stage.ring.end();
+  if (!stage.ring.is_empty() && repeats(stage, y)) return stage.ring.repeat();
   const auto [first, end] = stage.inputs_of(y, y + 1);
-  const auto keeps_flat = [&](int row) {
-    return stage.axis == Axis::x || keeps_a_flat_value(*stage.table.weights, row);
-  };
-  if (!stage.ring.is_empty() && input.are_equal(stage.input.y + stage.inputs_of(y - 1, y).first, stage.input.y + end) &&
-      keeps_flat(y - 1) && keeps_flat(y)) {
-    stage.ring.repeat();
-  } else {
-    stage.ring.add(input.are_gray(stage.input.y + first, stage.input.y + end));
-  }
+  const RowRing& input = stages_[stage.input.stage].ring;
+  stage.ring.add(/*is_gray=*/stage.keeps_gray && input.are_gray(stage.input.y + first, stage.input.y + end));
 }
 
 bool Pipeline::compute_strip(Stage& stage) {
-  const bool is_pass = !stage.inset && !stage.floats;
-  const bool is_horizontal = is_pass && stage.axis == Axis::x;
   const int first = stage.ring.end();
   const int available = stages_[stage.input.stage].ring.end() - stage.input.y;
   int end = std::min(first + stage.strip_rows, stage.wanted.end);
-  if (is_horizontal) end = std::min(end, available);
+  if (stage.is_row_wise() && !stage.floats) end = std::min(end, available);
   if (end <= first || stage.inputs_of(first, end).second > available) return false;
 
-  while (stage.ring.end() < end) is_pass ? add_row_of_pass(stage) : stage.ring.add(/*is_gray=*/planes_ == 1);
-  if (is_horizontal) {
-    compute_horizontally(stage, {first, end});
+  while (stage.ring.end() < end) add_row(stage);
+  if (stage.is_row_wise()) {
+    const int together = stage.keeps_gray ? planes_ : 1;  // Rows of all planes then fill the kernel's lanes.
+    for (int plane = 0; plane < planes_; plane += together)
+      compute_row_wise(stage, {first, end}, plane, plane + together);
     return true;
   }
   for (int plane = 0; plane < planes_; ++plane) {
     for (int y = first; y < end; ++y) {
       const int run_first = y;
       while (y < end && stage.ring.is_original(y, plane)) ++y;
-      if (y > run_first) compute_plane(stage, plane, {run_first, y});
+      if (y > run_first) compute_run(stage, {run_first, y}, plane);
     }
   }
   return true;
 }
 
-// The kernels take any rows, so those of all planes are pooled to fill their lanes.
-void Pipeline::compute_horizontally(const Stage& stage, Rows rows) {
+void Pipeline::compute_row_wise(const Stage& stage, Rows rows, int first_plane, int end_plane) {
   std::array<const std::uint8_t*, 3 * kMaxStripRows> in{};
   std::array<std::uint8_t*, 3 * kMaxStripRows> out{};
   int count = 0;
-  for (int plane = 0; plane < planes_; ++plane) {
+  for (int plane = first_plane; plane < end_plane; ++plane) {
     for (int y = rows.first; y < rows.end; ++y) {
       if (!stage.ring.is_original(y, plane)) continue;
       find_rows(stage.input, plane, y, std::span(&in[count], 1));
       out[count++] = stage.ring.row(y, plane);
     }
   }
-  const Resample resample = stage.table.method == Method::plain ? resample_horizontally_plainly : kernels_.horizontal;
   for (int done = 0; done < count; done += stage.strip_rows) {
+    const int job_rows = std::min(stage.strip_rows, count - done);
+    if (stage.floats) {
+      stage.floats->compute({first_plane, 0, &in[done], std::span(&out[done], job_rows), scratch_.get()});
+      continue;
+    }
     const auto upcoming = upcoming_.first(upcoming_.size() / ceil_div(count - done, stage.strip_rows));
     upcoming_ = upcoming_.subspan(upcoming.size());
-    resample({&stage.table, &in[done], &out[done], 0, std::min(stage.strip_rows, count - done), stage.size.width,
-              scratch_.get(), upcoming});
+    const Resample resample = stage.table.method == Method::plain ? resample_horizontally_plainly : kernels_.horizontal;
+    resample({&stage.table, &in[done], &out[done], 0, job_rows, stage.size.width, scratch_.get(), upcoming});
   }
 }
 
-void Pipeline::compute_plane(const Stage& stage, int plane, Rows rows) {
+void Pipeline::compute_run(const Stage& stage, Rows rows, int plane) {
   const auto [input_first, input_end] = stage.inputs_of(rows.first, rows.end);
   find_rows(stage.input, plane, input_first, std::span(input_rows_).first(input_end - input_first));
   std::array<std::uint8_t*, kMaxStripRows> pointers{};

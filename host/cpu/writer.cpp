@@ -115,7 +115,7 @@ Writer::Writer(const Kernels& kernels, const Values& values, int channels, bool 
 }
 
 bool Writer::holds_pixels(const Destination& to) const {
-  return channels_ == 3 && to.channel_stride == 1 && to.x.inner_stride == 3 && to.copies == 1;
+  return channels_ == 3 && to.channel_stride == 1 && to.x.inner_stride == 3;
 }
 
 std::byte* Writer::reserve_rows(int rows, int width) {
@@ -136,9 +136,12 @@ void Writer::write_pixels(const Placement& placement, int first, int count, std:
       const auto plane = [&](int channel) { return finish(channel, top + row, planes + channel * finished_pitch_); };
       join_({plane(0), plane(1), plane(2)}, static_cast<int>(element_bytes_), placement.rect.width, joined(row));
     }
-    for (int row = 0; row < height; ++row) {
-      copy_run(joined(row) + 3 * element_bytes_ * x, 3 * width,
-               output + (corner + row * to.y.inner_stride) * element_bytes_, 1);
+    for (std::int64_t copy = 0; copy < to.copies; ++copy) {
+      const std::int64_t start = corner + copy * to.copy_stride;
+      for (int row = 0; row < height; ++row) {
+        copy_run(joined(row) + 3 * element_bytes_ * x, 3 * width,
+                 output + (start + row * to.y.inner_stride) * element_bytes_, 1);
+      }
     }
   });
 }

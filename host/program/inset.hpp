@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include "program/program.hpp"
 
@@ -21,13 +22,22 @@ TILEFEED_HOST_DEVICE constexpr int shown_at(int coordinate, int extent, const In
   return inset.mirrored ? reflected(coordinate, extent, inset.skips_edge) : -1;
 }
 
+/// Whether the channels of a gray pixel stay equal.
+inline bool keeps_gray(const Inset& inset) { return std::ranges::count(inset.colour, inset.colour[0]) == 3; }
+
+inline bool keeps_gray(const Normalization& normalization) {
+  const auto alike = [](const std::array<float, 3>& channels) {
+    const auto bits = std::bit_cast<std::array<std::uint32_t, 3>>(channels);
+    return bits[0] == bits[1] && bits[0] == bits[2];
+  };
+  return alike(normalization.mean) && alike(normalization.std);
+}
+
 /// The planes that a program computes for a source that has `planes`. A coloured border turns a gray image into three,
 /// and so do floats that are made differently for each channel.
 inline int planes_computed(const ImageProgram& program, int planes) {
-  const auto differ = [](const auto& channels) { return std::ranges::count(channels, channels[0]) != 3; };
-  const auto adds_colour = [&](const Canvas& canvas) {
-    return (canvas.inset && differ(canvas.inset->colour)) ||
-           (canvas.floats && (differ(canvas.floats->before.mean) || differ(canvas.floats->before.std)));
+  const auto adds_colour = [](const Canvas& canvas) {
+    return (canvas.inset && !keeps_gray(*canvas.inset)) || (canvas.floats && !keeps_gray(canvas.floats->before));
   };
   return std::ranges::any_of(program.canvases, adds_colour) ? 3 : planes;
 }
