@@ -23,13 +23,8 @@ using Elements = Word<kCount * element_bytes(kDType)>;
 
 template <DType kDType>
 __device__ __forceinline__ std::uint32_t round_pair(float low, float high) {
-  if constexpr (kDType == DType::f16) {
-    const __half2_raw pair = __floats2half2_rn(low, high);
-    return pair.x | std::uint32_t{pair.y} << 16;
-  } else {
-    const __nv_bfloat162_raw pair = __floats2bfloat162_rn(low, high);
-    return pair.x | std::uint32_t{pair.y} << 16;
-  }
+  const auto bits = [](auto pair) { return reinterpret_cast<const std::uint32_t&>(pair); };
+  return kDType == DType::f16 ? bits(__floats2half2_rn(low, high)) : bits(__floats2bfloat162_rn(low, high));
 }
 
 /// Byte i is of the channel `channel_of(i)`.
