@@ -3,8 +3,6 @@
 // Both passes share one loop, whose weights are the same in every lane. A horizontal pass gets there by transposing:
 //   vertical    a row's components ---------------> pairs -> filter --------------> a row's components
 //   horizontal  16 columns of a strip -> transpose -> pairs -> filter -> transpose -> 16 columns of a strip
-// The result is exact: the two limbs recombine to Pillow's 22-bit weight, and every full sum fits in 32 bits. The high
-// limbs add only to its upper 16, so their sum needs 16 bits, and an instruction weighs twice as many components.
 #if defined(TILEFEED_CPU_PAIRS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILEFEED_CPU_PAIRS_INL
 #undef TILEFEED_CPU_PAIRS_INL
@@ -16,23 +14,14 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "cpu/array-inl.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/pair_sums-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilefeed::detail::cpu::HWY_NAMESPACE {
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128 && !(HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL)
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::ScalableTag<std::uint8_t> kU8;
-constexpr hn::ScalableTag<std::int16_t> kI16;
-constexpr hn::ScalableTag<std::int32_t> kI32;
-using Line = hn::Vec<hn::ScalableTag<std::uint8_t>>;
-using I16 = hn::Vec<hn::ScalableTag<std::int16_t>>;
-using I32 = hn::Vec<hn::ScalableTag<std::int32_t>>;
 
 using Block = Array<Line, kGroup>;
 
@@ -46,122 +35,23 @@ HWY_INLINE Line pack_clamped(I16 a, I16 b) {
 #elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
   return Line{_mm256_packus_epi16(a.raw, b.raw)};
 #else
-  const hn::Half<hn::ScalableTag<std::uint8_t>> half;
+  const hn::Half<hn::ScalableTag<std::uint8_t> > half;
   return hn::Combine(kU8, hn::DemoteTo(half, b), hn::DemoteTo(half, a));
 #endif
-}
-
-/// Of each eight pairs of bytes, the even (`kFirst` is 0) or the odd ones (1), widened to 16 bits.
-template <int kFirst>
-HWY_INLINE I16 widen_every_other(Line pairs) {
-  constexpr std::uint8_t kZero = 0x80;  // An index with its top bit set gives a zero byte.
-  alignas(16) static constexpr auto kIndices = [] {
-    std::array<std::uint8_t, 16> indices{};
-    for (int i = 0; i < 16; ++i) indices[i] = i % 2 == 1 ? kZero : i / 4 * 4 + 2 * kFirst + i / 2 % 2;
-    return indices;
-  }();
-  return hn::BitCast(kI16, hn::TableLookupBytesOr0(pairs, hn::LoadDup128(kU8, kIndices.data())));
-}
-
-/// For each two neighbouring bytes, the sum of the unsigned `components` times the signed `limbs`.
-HWY_INLINE I16 weigh_bytes(Line components, I16 limbs) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  return I16{_mm512_maddubs_epi16(components.raw, limbs.raw)};
-#elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
-  return I16{_mm256_maddubs_epi16(components.raw, limbs.raw)};
-#elif HWY_ARCH_X86 && HWY_TARGET == HWY_SSE4
-  return I16{_mm_maddubs_epi16(components.raw, limbs.raw)};
-#else
-  const auto both = hn::BitCast(hn::ScalableTag<std::uint16_t>(), components);
-  const I16 first = hn::And(hn::BitCast(kI16, both), hn::Set(kI16, 0xFF));
-  const I16 second = hn::BitCast(kI16, hn::ShiftRight<8>(both));
-  return hn::Add(hn::Mul(first, hn::ShiftRight<8>(hn::ShiftLeft<8>(limbs))), hn::Mul(second, hn::ShiftRight<8>(limbs)));
-#endif
-}
-
-/// Sums of 16-bit pairs, in 32 bits. x86 leaves `spare` unused. With `kVnni`, one instruction multiplies and adds.
-template <bool kVnni>
-struct WideSums {
-  I32 sums, spare;
-
-  HWY_INLINE void add(I16 pairs, I16 limbs) {
-    if constexpr (kVnni) {
-      // Highway 1.0.3 has no target with this instruction for 256 bits. The prefix picks AVX-VNNI's encoding of it.
-      if constexpr (HWY_TARGET == HWY_AVX2) {
-        asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums.raw) : "x"(limbs.raw), "x"(pairs.raw));
-      } else {
-        asm("vpdpwssd %2, %1, %0" : "+v"(sums.raw) : "v"(limbs.raw), "v"(pairs.raw));
-      }
-    } else {
-      sums = hn::ReorderWidenMulAccumulate(kI32, pairs, limbs, sums, spare);
-    }
-  }
-
-  [[nodiscard]] HWY_INLINE I32 total() const { return hn::RearrangeToOddPlusEven(sums, spare); }
-};
-
-/// The weighted sums of half a line.
-template <bool kVnni>
-struct Sums {
-  I16 high;
-  WideSums<kVnni> even, odd;
-
-  HWY_INLINE Sums(Line pairs, I16 low_limbs, I16 high_limbs)
-      : high(weigh_bytes(pairs, high_limbs)),
-        even(start(widen_every_other<0>(pairs), low_limbs)),
-        odd(start(widen_every_other<1>(pairs), low_limbs)) {}
-
-  HWY_INLINE void add(Line pairs, I16 low_limbs, I16 high_limbs) {
-    high = hn::Add(high, weigh_bytes(pairs, high_limbs));
-    even.add(widen_every_other<0>(pairs), low_limbs);
-    odd.add(widen_every_other<1>(pairs), low_limbs);
-#if HWY_ARCH_X86
-    // Keeps the additions here. Otherwise GCC leaves them all for the end, and runs out of registers.
-    asm volatile("" : "+v"(high.raw), "+v"(even.sums.raw), "+v"(odd.sums.raw));
-#endif
-  }
-
-  /// `(sum + 2^21) >> 22`. The lower 16 bits of a sum cannot change that, so only its upper 16 are put together.
-  [[nodiscard]] HWY_INLINE I16 rounded() const {
-    const I16 from_even = hn::BitCast(kI16, hn::ShiftRight<16>(even.total()));
-    const I16 from_odd = hn::BitCast(kI16, odd.total());
-#if HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
-    // 0xAA takes the odd 16-bit lanes from `from_odd`. Highway's OddEven would take 3 instructions.
-    const I16 carried{_mm256_blend_epi16(from_even.raw, from_odd.raw, 0xAA)};
-#else
-    const I16 carried = hn::OddEven(from_odd, from_even);
-#endif
-    // This computes `(a * b + 2^14) >> 15`, so a power of two makes it a right shift that rounds.
-    return hn::MulFixedPoint15(hn::Add(high, carried), hn::Set(kI16, 1 << (15 - (kWeightBits - 16))));
-  }
-
- private:
-  static HWY_INLINE WideSums<kVnni> start(I16 pairs, I16 limbs) {
-    WideSums<false> first{hn::Zero(kI32), hn::Zero(kI32)};
-    first.add(pairs, limbs);
-    return {first.sums, first.spare};
-  }
-};
-
-template <class Limbs>
-HWY_INLINE I16 broadcast(const Limbs& limbs) {
-  return hn::BitCast(kI16, hn::Set(kI32, std::bit_cast<std::int32_t>(limbs)));
 }
 
 /// One output line. `kPairs` is `count` where that is worth unrolling, and else 0.
 template <int kPairs, bool kVnni>
 HWY_INLINE Line filter(const TapPair* pairs, int count, const std::uint8_t* ring) {
   const std::uint8_t* slot = ring + pairs[0].ring_offset_bytes;
-  I16 low = broadcast(pairs[0].low);
-  I16 high = broadcast(pairs[0].high);
-  Sums<kVnni> lower(hn::Load(kU8, slot), low, high);
-  Sums<kVnni> upper(hn::Load(kU8, slot + kLanes), low, high);
+  Limbs limbs(pairs[0]);
+  Sums<kVnni> lower(hn::Load(kU8, slot), limbs);
+  Sums<kVnni> upper(hn::Load(kU8, slot + kLanes), limbs);
   for (int i = 1; i < (kPairs != 0 ? kPairs : count); ++i) {
     slot = ring + pairs[i].ring_offset_bytes;
-    low = broadcast(pairs[i].low);
-    high = broadcast(pairs[i].high);
-    lower.add(hn::Load(kU8, slot), low, high);
-    upper.add(hn::Load(kU8, slot + kLanes), low, high);
+    limbs = Limbs(pairs[i]);
+    lower.add(hn::Load(kU8, slot), limbs);
+    upper.add(hn::Load(kU8, slot + kLanes), limbs);
   }
   return pack_clamped(lower.rounded(), upper.rounded());
 }
