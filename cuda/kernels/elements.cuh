@@ -23,7 +23,7 @@ using Elements = Word<kCount * element_bytes(kDType)>;
 
 template <DType kDType>
 __device__ __forceinline__ std::uint32_t round_pair(float low, float high) {
-  const auto bits = [](auto pair) { return reinterpret_cast<const std::uint32_t&>(pair); };
+  const auto bits = [](const auto& pair) { return reinterpret_cast<const std::uint32_t&>(pair); };
   return kDType == DType::f16 ? bits(__floats2half2_rn(low, high)) : bits(__floats2bfloat162_rn(low, high));
 }
 

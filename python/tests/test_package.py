@@ -52,7 +52,7 @@ def test_the_command_ends_quietly_when_its_reader_does():
     command = [sys.executable, "-m", "tilefeed", "models"]
     reader, writer = os.pipe()
     os.close(reader)
-    with open(writer, "wb") as pipe:
+    with os.fdopen(writer, "wb") as pipe:
         run = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, check=False)
     assert (run.stderr, run.returncode) == (b"", -signal.SIGPIPE)
 
