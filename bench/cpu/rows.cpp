@@ -86,15 +86,16 @@ void add_fresh(const JobSpec& spec) {
   });
 }
 
-void stream_zeros(std::span<std::byte> bytes) {
+/// Not zeros, which Zen 3 writes twice as fast as any other value.
+void stream_ones(std::span<std::byte> bytes) {
 #ifdef __SSE2__
   for (std::size_t line = 0; line + 64 <= bytes.size(); line += 64) {
     auto* const to = reinterpret_cast<__m128i*>(&bytes[line]);
-    for (int i = 0; i < 4; ++i) _mm_stream_si128(to + i, _mm_setzero_si128());
+    for (int i = 0; i < 4; ++i) _mm_stream_si128(to + i, _mm_set1_epi8(1));
   }
   _mm_sfence();
 #else
-  std::memset(bytes.data(), 0, bytes.size());
+  std::memset(bytes.data(), 1, bytes.size());
 #endif
 }
 
@@ -104,7 +105,7 @@ void add_floor(const JobSpec& spec) {
     const Mapping output(job.output_bytes());
     output.poison();
     record(
-        state, [&] { return seconds_of([&] { stream_zeros(output.span()); }); }, /*least_seconds=*/0.1);
+        state, [&] { return seconds_of([&] { stream_ones(output.span()); }); }, /*least_seconds=*/0.1);
   });
 }
 
