@@ -72,13 +72,12 @@ int usable_cpus() {
 
 void prepare_fresh_memory([[maybe_unused]] std::span<std::byte> memory) {
 #ifdef __linux__
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
   void* first = memory.data();
   std::size_t bytes = memory.size();
-  if (std::align(kHugePage, kHugePage, first, bytes) == nullptr) return;
-  bytes -= bytes % kHugePage;
+  if (std::align(kHugePageBytes, kHugePageBytes, first, bytes) == nullptr) return;
+  bytes -= bytes % kHugePageBytes;
   unsigned char resident = 0;
-  if (mincore(static_cast<std::byte*>(first) + bytes - kHugePage, 1, &resident) == 0 && (resident & 1) == 0) {
+  if (mincore(static_cast<std::byte*>(first) + bytes - kHugePageBytes, 1, &resident) == 0 && (resident & 1) == 0) {
     madvise(first, bytes, MADV_HUGEPAGE);  // Only a hint, so a refusal is no error.
   }
 #endif

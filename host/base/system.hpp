@@ -15,6 +15,8 @@ std::optional<int> cgroup_cpus(const std::filesystem::path& root);
 /// The CPUs of the calling thread's affinity mask, within the quota that the process had at the first call.
 int usable_cpus();
 
+inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+
 /// If `memory` has never been touched, asks for huge pages under it, which take a fraction of the time to fault in.
 void prepare_fresh_memory(std::span<std::byte> memory);
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <new>
 
+#include "base/system.hpp"
 #include "cuda/runtime/round_trip.hpp"
 
 namespace tilefeed::io {
@@ -26,8 +27,10 @@ Block allocate(std::size_t least_bytes, std::optional<int> gpu) {
   const std::size_t step = std::max(std::bit_floor(least_bytes) / 16, kPageBytes);
   const std::size_t bytes = (least_bytes / step + 1) * step;
   if (gpu) return {detail::make_page_locked(*gpu, bytes), bytes};
-  const auto release = [](std::byte* memory) { ::operator delete (memory, std::align_val_t{kPageBytes}); };
-  return {{static_cast<std::byte*>(::operator new (bytes, std::align_val_t{kPageBytes})), release}, bytes};
+  const std::align_val_t alignment{bytes < detail::kHugePageBytes ? kPageBytes : detail::kHugePageBytes};
+  auto* const memory = static_cast<std::byte*>(::operator new(bytes, alignment));
+  detail::prepare_fresh_memory({memory, bytes});
+  return {{memory, [alignment](std::byte* unused) { ::operator delete(unused, alignment); }}, bytes};
 }
 
 }  // namespace
