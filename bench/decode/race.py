@@ -2,8 +2,12 @@
 
 Saves samples/page.png in each format, and times tilefeed and Pillow decoding it on one thread. Then times the first
 and the last page of a 1,000-page TIFF. Needs Pillow, pillow-heif and tiffcp (libtiff-tools).
+
+Each side gets a new process for each file. In an old one, the allocator has learnt to keep large blocks, which then
+cost no page faults.
 """
 
+import multiprocessing
 import subprocess
 import sys
 import tempfile
@@ -40,6 +44,8 @@ def tilefeed_ms(path: Path) -> list[float]:
 
 def pillow_ms(path: Path) -> float:
     """Without the conversion to RGB that load_image adds."""
+    AvifImagePlugin.DEFAULT_MAX_THREADS = 1
+    pillow_heif.register_heif_opener(decode_threads=1)
 
     def load() -> None:
         with Image.open(path) as image:
@@ -49,15 +55,16 @@ def pillow_ms(path: Path) -> float:
 
 
 def main() -> None:
-    AvifImagePlugin.DEFAULT_MAX_THREADS = 1
-    pillow_heif.register_heif_opener(decode_threads=1)
+    pillow_heif.register_heif_opener()
     page = Image.open(PAGE).convert("RGB")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for file, mode, options in KINDS:
             page.convert(mode, dither=Image.Dither.NONE).save(folder / file, **options)
             opening, decoding, _ = tilefeed_ms(folder / file)
-            print(f"{file:12} tilefeed {opening + decoding:5.1f} ms, Pillow {pillow_ms(folder / file):5.1f} ms")
+            with multiprocessing.get_context("spawn").Pool(1) as process:
+                pillow = process.apply(pillow_ms, [folder / file])
+            print(f"{file:12} tilefeed {opening + decoding:5.1f} ms, Pillow {pillow:5.1f} ms")
 
         subprocess.check_call(["tiffcp", *[folder / "fax.tif"] * PAGES, folder / "book.tif"])
         opening, first, last = tilefeed_ms(folder / "book.tif")

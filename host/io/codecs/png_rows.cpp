@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "base/system.hpp"
 #include "io/codecs/bytes.hpp"
 
 namespace tilefeed::io {
@@ -160,6 +161,7 @@ bool read_intact_png_rows(std::string_view chunks, PngRows rows, const PutRow& p
   const std::size_t line_bytes = 1 + rows.row_bytes;
   const std::size_t bytes = line_bytes * rows.count;
   const auto lines = std::make_unique_for_overwrite<std::uint8_t[]>(bytes + kSlackBytes);
+  detail::prepare_fresh_memory(std::as_writable_bytes(std::span(lines.get(), bytes)));
   std::memset(&lines[bytes], 0, kSlackBytes);
   if (!inflate(join_pixel_chunks(chunks), lines.get(), bytes)) return false;
   for (std::size_t at = 0; at < bytes; at += line_bytes) {
