@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace tilefeed::detail {
 
@@ -19,5 +20,12 @@ inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 
 /// If `memory` has never been touched, asks for huge pages under it, which take a fraction of the time to fault in.
 void prepare_fresh_memory(std::span<std::byte> memory);
+
+/// Reserves `count` elements in an empty vector, and prepares their memory before filling it touches them.
+template <class Element>
+void reserve_fresh(std::vector<Element>& elements, std::size_t count) {
+  elements.reserve(count);
+  prepare_fresh_memory(std::as_writable_bytes(std::span(elements.data(), count)));
+}
 
 }  // namespace tilefeed::detail

@@ -22,8 +22,7 @@ std::vector<SideOutput> pixel_mask(const PlanData& plan) {
   SideOutput& mask = outputs.front();
   mask.name = "pixel_mask";
   mask.shape = {std::ssize(plan.images), tile.height, tile.width};
-  mask.values.reserve(count);
-  prepare_fresh_memory(std::as_writable_bytes(std::span(mask.values.data(), count)));
+  reserve_fresh(mask.values, count);
 
   // Every row of the mask is a window on a run of ones followed by a run of zeros.
   std::vector<std::int64_t> runs(2 * static_cast<std::size_t>(tile.width));

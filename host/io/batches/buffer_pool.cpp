@@ -30,7 +30,7 @@ Block allocate(std::size_t least_bytes, std::optional<int> gpu) {
   const std::align_val_t alignment{bytes < detail::kHugePageBytes ? kPageBytes : detail::kHugePageBytes};
   auto* const memory = static_cast<std::byte*>(::operator new(bytes, alignment));
   detail::prepare_fresh_memory({memory, bytes});
-  return {{memory, [alignment](std::byte* unused) { ::operator delete(unused, alignment); }}, bytes};
+  return {{memory, [alignment](std::byte* block) { ::operator delete(block, alignment); }}, bytes};
 }
 
 }  // namespace

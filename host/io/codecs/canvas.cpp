@@ -65,8 +65,7 @@ std::span<std::uint8_t> allocate_pixels(DecodedImage& image, const Allocate& all
   const std::size_t bytes =
       std::size_t{image.format == PixelFormat::gray ? 1U : 3U} * image.size.width * image.size.height;
   if (!allocate) {
-    image.pixels.reserve(bytes);
-    detail::prepare_fresh_memory(std::as_writable_bytes(std::span(image.pixels.data(), bytes)));
+    detail::reserve_fresh(image.pixels, bytes);
     image.pixels.resize(bytes);
     return image.pixels;
   }
